@@ -1,0 +1,16 @@
+#pragma once
+
+#include <optional>
+
+#include "model/facts.hpp"
+
+namespace gpumem {
+
+/// What a PCIe link carries one way after line coding, in GB/s. Empty for an unknown generation.
+std::optional<double> pcie_line_rate(int generation, int width);
+
+/// The most that a series can physically reach on the set-up with these facts, in GB/s. Empty where nothing
+/// bounds it, where a cache may serve it, or where the facts do not tell.
+std::optional<double> physical_ceiling(std::string_view series, const Facts& facts);
+
+}  // namespace gpumem

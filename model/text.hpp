@@ -1,0 +1,20 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpumem {
+
+/// Whether `text` fits `pattern`, in which `*` stands for any characters and nothing else is special.
+bool wildcard_match(std::string_view pattern, std::string_view text);
+
+/// A user's text fit for a message: in quotes, escaped, and cut if long.
+std::string quote(std::string_view text);
+
+std::string join(const std::vector<std::string>& parts, std::string_view separator = ", ");
+
+/// The cure for an unknown name: `did you mean "x"?` when one is close, else the choices.
+std::string suggest(std::string_view unknown, const std::vector<std::string>& known);
+
+}  // namespace gpumem
