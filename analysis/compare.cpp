@@ -1,0 +1,383 @@
+#include "analysis/compare.hpp"
+
+#include <algorithm>
+#include <format>
+
+#include "analysis/effect.hpp"
+#include "analysis/set_ups.hpp"
+#include "model/error.hpp"
+
+namespace gpumem::analysis {
+namespace {
+
+using Cells = std::vector<const Cell*>;
+
+constexpr std::size_t most_listed = 20;
+
+/// Whoever groups by one of these asks how unlike hardware differs, so unlike hardware is no confounder.
+bool names_machines(std::string_view by) {
+  return is_identity(by) || by == "run.id" || by == "job.id" || by == "gpu.model" || by == "gpu.mig" ||
+         by == "gpu.memory_bytes";
+}
+
+auto flavour_of(const Cell& cell) { return std::pair{cell.series, cell.member->source}; }
+
+/// The newest cell of each method version and source, newest first.
+Cells flavours(const std::vector<Cell>& cells) {
+  Cells newest;
+  for (const auto& cell : cells) {
+    const auto found = std::ranges::find(newest, flavour_of(cell), [](auto* c) { return flavour_of(*c); });
+    if (found == newest.end()) {
+      newest.push_back(&cell);
+    } else if (cell.last_at > (*found)->last_at) {
+      *found = &cell;
+    }
+  }
+  std::ranges::stable_sort(newest, std::greater{}, &Cell::last_at);
+  return newest;
+}
+
+/// A cell of each side: of the newest method version and source that both have, else each side's newest.
+std::pair<const Cell*, const Cell*> choose_flavours(const std::vector<Cell>& baseline,
+                                                    const std::vector<Cell>& group) {
+  const auto before = flavours(baseline);
+  const auto after = flavours(group);
+  for (const auto* cell : after) {
+    for (const auto* other : before) {
+      if (flavour_of(*cell) == flavour_of(*other)) return {other, cell};
+    }
+  }
+  return {before.front(), after.front()};
+}
+
+Cells cells_like(const Cell& example, const std::vector<Cell>& cells) {
+  Cells alike;
+  for (const auto& cell : cells) {
+    if (flavour_of(cell) == flavour_of(example)) alike.push_back(&cell);
+  }
+  return alike;
+}
+
+/// Sorts both sides, and gives the stretches of them that match.
+std::vector<Stratum> strata_by(Matching matching, Cells& baseline, Cells& group) {
+  const auto key = [matching](const Cell* cell) {
+    const auto& member = *cell->member;
+    return std::array{member.gpu, member.kind, member.model, 0}.at(static_cast<std::size_t>(matching));
+  };
+  for (auto* side : {&baseline, &group}) {
+    if (!std::ranges::is_sorted(*side, {}, key)) std::ranges::stable_sort(*side, {}, key);
+  }
+  std::vector<Stratum> strata;
+  auto other = baseline.begin();
+  for (auto first = group.begin(); first != group.end();) {
+    const int wanted = key(*first);
+    const auto past = [&](const Cell* cell) { return key(cell) > wanted; };
+    const auto last = std::find_if(first, group.end(), past);
+    other = std::find_if(other, baseline.end(), [&](const Cell* cell) { return key(cell) >= wanted; });
+    const auto other_last = std::find_if(other, baseline.end(), past);
+    if (other != other_last) strata.push_back({{other, other_last}, {first, last}});
+    first = last;
+  }
+  return strata;
+}
+
+/// The closest matching that the sides allow. A few cards that changed sides do not make a paired study.
+std::pair<Matching, std::vector<Stratum>> match(Cells& baseline, Cells& group) {
+  auto pairs = strata_by(Matching::gpu, baseline, group);
+  if (2 * pairs.size() >= group.size()) return {Matching::gpu, std::move(pairs)};
+  for (const auto matching : {Matching::kind, Matching::model}) {
+    if (auto strata = strata_by(matching, baseline, group); !strata.empty()) return {matching, strata};
+  }
+  return {Matching::nothing, strata_by(Matching::nothing, baseline, group)};
+}
+
+bool is_one_model(const Cells& cells) {
+  return std::ranges::all_of(cells,
+                             [&](auto* cell) { return cell->member->model == cells[0]->member->model; });
+}
+
+FactCensus census_of(const Side& side) {
+  FactCensus census;
+  for (const auto* facts : side.set_ups) census.add(*facts);
+  return census;
+}
+
+Json differing_facts(const FactCensus& baseline, const FactCensus& group, std::string_view by) {
+  const auto listed = [](const FactCensus::Counts& counts) {
+    Json values = Json::array();
+    for (const auto& [value, count] : counts) {
+      if (values.size() < most_listed) values.push_back(value);
+    }
+    return values;
+  };
+  const auto value_of = &FactCensus::Counts::value_type::first;
+  Json differing = Json::object();
+  for (const auto* census : {&baseline, &group}) {
+    for (const auto& [fact, counts] : census->facts()) {
+      const auto& before = baseline.values(fact);
+      const auto& after = group.values(fact);
+      if (fact == by || std::ranges::equal(before, after, {}, value_of, value_of)) continue;
+      differing[fact] = {{"baseline", listed(before)}, {"values", listed(after)}};
+    }
+  }
+  return differing;
+}
+
+class Comparer {
+ public:
+  Comparer(const Fleet& fleet, const CompareQuery& query, const Sides& sides, const Side& baseline)
+      : fleet_(fleet),
+        query_(query),
+        sides_(sides),
+        baseline_(baseline),
+        standards_(standards_for(sides, query)) {}
+
+  Comparison compare() && {
+    const auto baseline_facts = census_of(baseline_);
+    for (const auto& [name, side] : sides_.groups) {
+      if (&side == &baseline_) continue;
+      auto& group = result_.groups.emplace_back(side.group);
+      group.differing_facts = differing_facts(baseline_facts, census_of(side), query_.by);
+      for (std::size_t title = 0; title < sides_.titles.size(); ++title) {
+        group.verdict = std::max(group.verdict, compare_series(title, side, group));
+      }
+      if (group.series.empty()) group.verdict = std::max(group.verdict, Overall::unknown);
+      result_.verdict = std::max(result_.verdict, group.verdict);
+    }
+    for (const auto& [title, series] : sides_.broken.series) {
+      auto lapses = series.lapses;
+      std::erase_if(lapses, [&](const Lapse& lapse) { return !worked_in(baseline_, title, *lapse.member); });
+      result_.verdict = std::max(result_.verdict, note_lapses(title, sides_.broken, lapses, true));
+    }
+    if (result_.groups.empty()) result_.verdict = std::max(result_.verdict, Overall::unknown);
+    return std::move(result_);
+  }
+
+ private:
+  static const SeriesOnSide& series_of(const Side& side, std::size_t title) {
+    static const SeriesOnSide none;
+    const auto found = side.series.find(title);
+    return found == side.series.end() ? none : found->second;
+  }
+
+  /// A run that found no GPU answers for all the GPUs of its host.
+  static bool worked_in(const Side& side, std::size_t title, const Member& member) {
+    return std::ranges::any_of(series_of(side, title).cells, [&](const Cell& cell) {
+      const auto& other = *cell.member;
+      return (member.names_gpu ? other.gpu == member.gpu : other.host == member.host) &&
+             other.os == member.os && other.source == member.source;
+    });
+  }
+
+  /// Lists the lapses that matter. What a card never could do matters only if it leaves nothing to compare.
+  Overall note_lapses(std::size_t title, const Side& side, const std::vector<Lapse>& lapses, bool is_gap) {
+    const auto group = &side == &sides_.broken ? std::nullopt : std::optional(side.group.name);
+    const bool baseline_works = !series_of(baseline_, title).cells.empty();
+    Overall verdict = Overall::pass;
+    std::map<std::pair<Status, bool>, Missing> found;
+    for (const auto& [member, gap, worked_before] : lapses) {
+      const bool lost =
+          gap->status == Status::unsupported && (worked_before || worked_in(baseline_, title, *member) ||
+                                                 (!member->names_gpu && worked_in(side, title, *member)));
+      const bool stopped = lost || (gap->status == Status::failed && (baseline_works || worked_before));
+      if (!stopped && (worked_before || (gap->status == Status::unsupported && !is_gap))) continue;
+      verdict = std::max(verdict, stopped ? Overall::fail : Overall::unknown);
+      const Missing first{group, sides_.titles[title], gap->status, stopped, gap->reason};
+      auto& hosts = found.try_emplace({gap->status, stopped}, first).first->second.hosts;
+      if (hosts.size() < most_listed && std::ranges::count(hosts, member->host) == 0)
+        hosts.push_back(member->host);
+    }
+    for (auto& [why, missing] : found) result_.missing.push_back(std::move(missing));
+    return verdict;
+  }
+
+  Overall note_missing(std::size_t title, const Side& side, std::string reason) {
+    if (&side == &baseline_ && !missing_in_baseline_.insert(title).second) return Overall::unknown;
+    const auto& lapses = series_of(side, title).lapses;
+    Missing missing{.group = side.group.name, .series = sides_.titles[title], .reason = std::move(reason)};
+    if (&side == &baseline_ && !lapses.empty()) {
+      missing.status = lapses.front().gap->status;
+      missing.reason = lapses.front().gap->reason;
+    }
+    result_.missing.push_back(std::move(missing));
+    return Overall::unknown;
+  }
+
+  Overall compare_series(std::size_t title, const Side& side, Group& group) {
+    const auto& before = series_of(baseline_, title).cells;
+    const auto& [after, lapses] = series_of(side, title);
+    const auto verdict = note_lapses(title, side, lapses, after.empty() && !before.empty());
+    if (after.empty()) {
+      return before.empty() || !lapses.empty() ? verdict : note_missing(title, side, "it was not measured");
+    }
+    if (before.empty()) return std::max(verdict, note_missing(title, baseline_, "it was not measured"));
+
+    const auto [old_example, example] = choose_flavours(before, after);
+    const auto& old_key = fleet_.series(old_example->series);
+    const auto& key = fleet_.series(example->series);
+    const bool is_one_source = old_example->member->source == example->member->source;
+    if (old_key.unit != key.unit || (is_one_source && old_key.method != key.method)) {
+      const auto reason = std::format(
+          "method {} in {} is not comparable with the baseline's method {} in {}; measure both again",
+          key.method, key.unit, old_key.method, old_key.unit);
+      return std::max(verdict, note_missing(title, side, reason));
+    }
+    const auto& series = group.series.emplace_back(
+        compare_cells(key, cells_like(*old_example, before), cells_like(*example, after), is_one_source));
+    if (series.verdict == Verdict::worse) return Overall::fail;
+    return std::max(verdict, series.may_be_worse ? Overall::unknown : Overall::pass);
+  }
+
+  SeriesComparison compare_cells(const SeriesKey& key, Cells baseline, Cells group,
+                                 bool is_one_source) const {
+    const auto [matching, strata] = match(baseline, group);
+    SeriesComparison series{.key = key, .matched_by = matching};
+    judge_effect(strata, standards_, series);
+    const bool is_mixed = matching == Matching::nothing && !(is_one_model(baseline) && is_one_model(group));
+    std::string confounder;
+    if (!is_one_source && query_.by != "source") {
+      confounder = "the sides come from different sources; compare by source to accept that";
+    } else if (matching > Matching::kind && (is_mixed || !names_machines(query_.by))) {
+      confounder = matching == Matching::model
+                       ? "the sides differ in ECC mode, power limit or system, which may be the cause"
+                       : "the sides have no GPU model in common, so the models may be the cause";
+    }
+    if (!confounder.empty()) {
+      series.verdict = Verdict::inconclusive;
+      series.may_be_worse = true;
+      series.runs_needed = 0;
+      series.reason = std::move(confounder);
+    }
+    return series;
+  }
+
+  const Fleet& fleet_;
+  const CompareQuery& query_;
+  const Sides& sides_;
+  const Side& baseline_;
+  Standards standards_;
+  std::set<std::size_t> missing_in_baseline_;
+  Comparison result_{.by = query_.by, .baseline = baseline_.group, .verdict = Overall::pass};
+};
+
+const Side& choose_baseline(const Sides& sides, const CompareQuery& query) {
+  if (!query.baseline) {
+    if (names_machines(query.by) && query.by != "run.id" && query.by != "job.id") {
+      return sides.groups.begin()->second;
+    }
+    return std::ranges::min_element(sides.groups, {}, [](auto& side) { return side.second.group.first_at; })
+        ->second;
+  }
+  if (const auto found = sides.groups.find(*query.baseline); found != sides.groups.end())
+    return found->second;
+  std::vector<std::string> names;
+  names.reserve(sides.groups.size());
+  for (const auto& [name, side] : sides.groups) names.push_back(name);
+  throw InvalidInput(std::format("baseline: no selected run has {} {}; {}", query.by, quote(*query.baseline),
+                                 suggest(*query.baseline, names)));
+}
+
+void refuse_unknown_fact(const Fleet& fleet, const std::string& by) {
+  std::set<std::string> known{"run.id", "job.id"};
+  std::set<const Facts*> seen;
+  for (const auto& track : fleet.history().tracks) {
+    for (const auto& run : track->runs) {
+      if (!seen.insert(run->facts.get()).second) continue;
+      for (const auto& [fact, value] : *run->facts) known.insert(fact);
+      if (known.contains(by)) return;
+    }
+  }
+  if (seen.empty()) return;
+  throw InvalidInput(
+      std::format("by: no run has the fact {}; {}", quote(by), suggest(by, {known.begin(), known.end()})));
+}
+
+std::string summary_of(const Comparison& comparison) {
+  std::vector<std::string> parts;
+  const auto count = [&](std::ptrdiff_t number, std::string_view what) {
+    if (number > 0) parts.push_back(std::format("{} {}", number, what));
+  };
+  for (const auto verdict : {Verdict::worse, Verdict::better, Verdict::inconclusive, Verdict::same}) {
+    std::ptrdiff_t number = 0;
+    for (const auto& group : comparison.groups) {
+      number += std::ranges::count(group.series, verdict, &SeriesComparison::verdict);
+    }
+    count(number, name_of(verdict));
+  }
+  const auto stopped = std::ranges::count(comparison.missing, true, &Missing::stopped_working);
+  count(stopped, "stopped working");
+  count(std::ssize(comparison.missing) - stopped, "missing");
+  if (!parts.empty()) return "Series: " + join(parts) + ".";
+  return comparison.groups.empty() ? "There is no other group to set against the baseline."
+                                   : "No selected series was measured.";
+}
+
+Json json_of(const SeriesComparison& series) {
+  // Assigning members one by one takes a third of the time of an initialiser list, and there can be 100,000.
+  Json json;
+  json["name"] = series.key.name;
+  if (!series.key.params.empty()) json["params"] = Json::parse(series.key.params);
+  json["unit"] = series.key.unit;
+  json["baseline"] = series.baseline;
+  json["value"] = series.value;
+  json["ratio"] = series.ratio ? Json(*series.ratio) : Json();
+  json["interval"] = series.interval ? Json(*series.interval) : Json();
+  json["verdict"] = name_of(series.verdict);
+  json["matched_by"] = name_of(series.matched_by);
+  json["baseline_runs"] = series.baseline_runs;
+  json["runs"] = series.runs;
+  if (!series.reason.empty()) json["reason"] = series.reason;
+  if (series.runs_needed > 0) json["runs_needed"] = series.runs_needed;
+  return json;
+}
+
+Json json_of(const Group& group) {
+  return {{"name", group.name},
+          {"runs", group.runs},
+          {"gpus", group.gpus},
+          {"first_at", group.runs > 0 ? Json(format_time(group.first_at)) : Json()},
+          {"last_at", group.runs > 0 ? Json(format_time(group.last_at)) : Json()}};
+}
+
+Json json_of(const Missing& missing) {
+  return {{"group", missing.group ? Json(*missing.group) : Json()},
+          {"series", missing.series},
+          {"status", missing.status ? name_of(*missing.status) : "absent"},
+          {"stopped_working", missing.stopped_working},
+          {"reason", missing.reason},
+          {"hosts", missing.hosts}};
+}
+
+}  // namespace
+
+Comparison compare(const Fleet& fleet, const CompareQuery& query) {
+  const auto sides = gather_sides(fleet, query);
+  if (sides.groups.empty()) {
+    refuse_unknown_fact(fleet, query.by);
+    if (!query.baseline) return {.by = query.by, .summary = "No selected run has this fact."};
+  }
+  auto comparison = Comparer(fleet, query, sides, choose_baseline(sides, query)).compare();
+  comparison.summary = summary_of(comparison);
+  return comparison;
+}
+
+void to_json(Json& json, const Comparison& comparison) {
+  const auto& baseline = comparison.baseline;
+  json = {{"by", comparison.by},
+          {"baseline", baseline ? Json(baseline->name) : Json()},
+          {"baseline_group", baseline ? json_of(*baseline) : Json()},
+          {"verdict", name_of(comparison.verdict)},
+          {"summary", comparison.summary},
+          {"groups", Json::array()},
+          {"missing", Json::array()}};
+  for (const auto& missing : comparison.missing) json["missing"].push_back(json_of(missing));
+  for (const auto& group : comparison.groups) {
+    auto& entry = json["groups"].emplace_back(json_of(group));
+    entry["verdict"] = name_of(group.verdict);
+    entry["differing_facts"] = group.differing_facts;
+    auto& series = entry["series"] = Json::array();
+    for (const auto& one : group.series) series.push_back(json_of(one));
+  }
+}
+
+}  // namespace gpumem::analysis

@@ -1,0 +1,95 @@
+#include "analysis/set_ups.hpp"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "model/bytes.hpp"
+
+namespace gpumem::analysis {
+namespace {
+
+std::string part(const Facts& facts, std::string_view key, std::string_view ignored) {
+  return (key == ignored ? "" : text_of(facts, key)) + '\n';
+}
+
+std::string rounded_part(const Facts& facts, std::string_view key, double unit, std::string_view ignored) {
+  const auto number = key == ignored ? std::nullopt : fact_number(facts, key);
+  return (number ? std::to_string(std::round(*number / unit)) : "") + '\n';
+}
+
+}  // namespace
+
+std::string text_of(const Facts& facts, std::string_view key) { return fact_text(facts, key).value_or(""); }
+
+std::string model_of(const Facts& facts, std::string_view ignored) {
+  // Runs that name no GPU measure the host. The size of a card's memory moves a little with the driver.
+  return part(facts, gpu_identity(facts).empty() ? "cpu.model" : "gpu.model", ignored) +
+         part(facts, "gpu.mig", ignored) +
+         rounded_part(facts, "gpu.memory_bytes", static_cast<double>(gib), ignored);
+}
+
+std::string kind_of(const Facts& facts, std::string_view ignored) {
+  return model_of(facts, ignored) + part(facts, "gpu.ecc", ignored) + part(facts, "os.type", ignored) +
+         rounded_part(facts, "gpu.power_limit_w", 1, ignored);
+}
+
+bool is_identity(std::string_view fact) {
+  constexpr std::array<std::string_view, 8> identities{
+      "host.name", "host.id",       "gpu.uuid",        "gpu.index",
+      "pcie.path", "gpu.numa_node", "gpu.pci_address", "pcie.upstream_address"};
+  return std::ranges::find(identities, fact) != identities.end();
+}
+
+void FactCensus::add(const Facts& facts) {
+  ++set_ups_;
+  auto hint = facts_.begin();
+  for (const auto& [fact, value] : facts) {
+    if (is_identity(fact)) continue;
+    hint = facts_.try_emplace(hint, fact);
+    ++hint->second[value];
+    ++hint;
+  }
+}
+
+const FactCensus::Counts& FactCensus::values(std::string_view fact) const {
+  static const Counts none;
+  const auto found = facts_.find(fact);
+  return found == facts_.end() ? none : found->second;
+}
+
+std::size_t FactCensus::count(std::string_view fact, const Json& value) const {
+  const auto& counts = values(fact);
+  const auto found = counts.find(value);
+  return found == counts.end() ? 0 : found->second;
+}
+
+bool RunFilter::operator()(const RunRecord& run) {
+  if (filter_->since && run.started_at < *filter_->since) return false;
+  if (filter_->until && run.started_at >= *filter_->until) return false;
+  if (filter_->patterns.empty()) return true;
+  const auto [entry, is_new] = matched_.try_emplace(run.facts.get());
+  if (is_new) entry->second = filter_->matches(*run.facts);
+  return entry->second && filter_->matches_ids(run.id, run.job);
+}
+
+History select(const History& history, const Filter& filter) {
+  History selected{.series = history.series};
+  for (const auto& track : history.tracks) {
+    RunFilter fits(filter);
+    Track part{.gpu = track->gpu};
+    std::ranges::copy_if(track->runs, std::back_inserter(part.runs),
+                         [&](const auto& run) { return fits(*run); });
+    if (part.runs.empty()) continue;
+    const bool is_whole = part.runs.size() == track->runs.size();
+    selected.tracks.push_back(is_whole ? track : std::make_shared<const Track>(std::move(part)));
+  }
+  return selected;
+}
+
+bool is_selected(const std::vector<std::string>& patterns, std::string_view name) {
+  return patterns.empty() ||
+         std::ranges::any_of(patterns, [&](const auto& pattern) { return wildcard_match(pattern, name); });
+}
+
+}  // namespace gpumem::analysis

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "model/filter.hpp"
+#include "model/history.hpp"
+
+namespace gpumem::analysis {
+
+/// A fact's text, or nothing if it is unknown.
+std::string text_of(const Facts& facts, std::string_view key);
+inline std::string host_of(const RunRecord& run) { return text_of(*run.facts, "host.name"); }
+
+/// Equal for cards of one model, memory size and MIG profile. The fact `ignored` is left out.
+std::string model_of(const Facts& facts, std::string_view ignored = {});
+/// Equal for true peers: one model in one ECC mode, at one power limit, under one kind of system.
+std::string kind_of(const Facts& facts, std::string_view ignored = {});
+
+/// Whether a fact merely tells which card, slot or host this is, and so differs between any two.
+bool is_identity(std::string_view fact);
+
+/// How often each value of each fact occurs among some set-ups.
+class FactCensus {
+ public:
+  using Counts = std::map<Json, std::size_t>;
+
+  void add(const Facts& facts);
+  std::size_t set_ups() const { return set_ups_; }
+  const std::map<std::string, Counts, std::less<>>& facts() const { return facts_; }
+  /// Empty for a fact that none of them has.
+  const Counts& values(std::string_view fact) const;
+  std::size_t count(std::string_view fact, const Json& value) const;
+
+ private:
+  std::map<std::string, Counts, std::less<>> facts_;
+  std::size_t set_ups_ = 0;
+};
+
+/// Applies a filter to runs, matching each shared set of facts only once.
+class RunFilter {
+ public:
+  explicit RunFilter(const Filter& filter) : filter_(&filter) {}
+  bool operator()(const RunRecord& run);
+
+ private:
+  const Filter* filter_;
+  std::map<const Facts*, bool> matched_;
+};
+
+/// The runs that fit. A track that loses none stays the same object.
+History select(const History& history, const Filter& filter);
+
+/// Whether the name fits one of the patterns, or there are none.
+bool is_selected(const std::vector<std::string>& patterns, std::string_view name);
+
+}  // namespace gpumem::analysis

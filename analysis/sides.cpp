@@ -1,0 +1,244 @@
+#include "analysis/sides.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <format>
+#include <ranges>
+#include <unordered_map>
+
+#include "analysis/set_ups.hpp"
+#include "analysis/statistics.hpp"
+#include "model/catalogue.hpp"
+#include "model/error.hpp"
+
+namespace gpumem::analysis {
+namespace {
+
+using Runs = std::vector<const RunRecord*>;  // Newest first.
+
+constexpr std::size_t unselected = SIZE_MAX;
+
+struct Values {
+  std::vector<double> values;  // Newest first.
+  Time last_at;
+  Time first_at;
+  int sessions = 0;
+};
+
+/// Leaves `values` as logs. `sign` is 1 where more is better, and -1 where less is.
+Cell reduce(Values& gathered, const Trace* history, double sign, std::vector<double>& sorted) {
+  auto& values = gathered.values;
+  sorted = values;
+  std::ranges::sort(sorted);
+  const auto count = values.size();
+  Cell cell{.last_at = gathered.last_at,
+            .runs = static_cast<int>(count),
+            .sessions = gathered.sessions,
+            .positive = sorted.front() > 0,
+            .plain_median = sorted[(count - 1) / 2] / 2 + sorted[count / 2] / 2,
+            .history = history};
+  if (!cell.positive) return cell;
+  cell.median = std::log(cell.plain_median);
+  cell.best = std::log(sign > 0 ? sorted.back() : sorted.front());
+  const double centre = std::log(sorted[sign > 0 ? count / 2 : (count - 1) / 2]);
+  const double reach = count < 3 ? INFINITY : std::max(0.04, 5 * (history ? history->noise.sigma : 0));
+  double sum = 0;
+  for (auto& value : values) {
+    value = std::log(value) - centre;
+    if (std::abs(value) > reach) continue;
+    ++cell.kept;
+    sum += value;
+    cell.squares += square(value);
+  }
+  cell.mean = centre + sum / cell.kept;
+  cell.squares = std::max(0.0, cell.squares - square(sum) / cell.kept);
+  const auto behind = [&](std::size_t i) { return -sign * values[i]; };
+  cell.unsettled = behind(0) > reach && (behind(0) > large_effect || behind(1) > reach);
+  return cell;
+}
+
+class Gatherer {
+ public:
+  Gatherer(const Fleet& fleet, const CompareQuery& query)
+      : fleet_(fleet),
+        query_(query),
+        window_(query.filter.since ? SIZE_MAX : comparison_window),
+        values_(fleet.history().series.size()) {
+    index_titles();
+  }
+
+  Sides gather() && {
+    for (const auto& profile : fleet_.profiles()) {
+      if (!profile->track->gpu.empty()) add_track(*profile);
+    }
+    for (const auto& profile : fleet_.profiles()) {
+      if (profile->track->gpu.empty()) add_track(*profile);
+    }
+    return std::move(sides_);
+  }
+
+ private:
+  void index_titles() {
+    // Series that this version does not know come last.
+    using Place = std::tuple<bool, std::optional<Series>, std::string>;
+    std::map<Place, std::vector<SeriesId>> ordered;
+    const auto& all = fleet_.history().series;
+    for (SeriesId id = 0; id < all.size(); ++id) {
+      const auto known = find_series(all[id].name);
+      if (is_selected(query_.series, all[id].name)) ordered[{!known, known, all[id].title()}].push_back(id);
+      signs_.push_back(better_for_unit(all[id].unit) == Better::lower ? -1 : 1);
+    }
+    title_of_.assign(all.size(), unselected);
+    for (const auto& [place, ids] : ordered) {
+      for (const auto id : ids) title_of_[id] = sides_.titles.size();
+      sides_.titles.push_back(std::get<std::string>(place));
+    }
+  }
+
+  std::optional<std::string> group_of(const RunRecord& run) const {
+    if (query_.by == "run.id") return run.id;
+    if (query_.by == "job.id") return run.job.empty() ? std::nullopt : std::optional(run.job);
+    return fact_text(*run.facts, query_.by);
+  }
+
+  void add_track(const Profile& profile) {
+    const bool by_id = query_.by == "run.id" || query_.by == "job.id";
+    RunFilter fits(query_.filter);
+    std::map<std::optional<std::string>, Runs> grouped;
+    const RunRecord* latest = nullptr;
+    Runs* runs = nullptr;
+    for (const auto& run : profile.track->runs | std::views::reverse) {
+      if (!fits(*run)) continue;
+      if (latest == nullptr) latest = run.get();
+      if (runs == nullptr || by_id || runs->back()->facts != run->facts) runs = &grouped[group_of(*run)];
+      runs->push_back(run.get());
+    }
+    if (latest == nullptr) return;
+    const bool names_gpu = !profile.track->gpu.empty();
+    auto& gpu_seen_at = gpu_seen_at_[host_of(*latest)];
+    if (names_gpu) gpu_seen_at = std::max(gpu_seen_at, latest->started_at);
+    for (const auto& [name, members] : grouped) {
+      // A run that found no GPU stops counting against its host once a later run has found one.
+      const bool is_outdated = !names_gpu && members.front()->started_at < gpu_seen_at;
+      if (name) {
+        add_member(side_named(*name), profile, members, is_outdated);
+      } else if (members.front() == latest && !is_outdated && broke_early(*latest, names_gpu)) {
+        add_member(sides_.broken, profile, {latest}, false);
+      }
+    }
+  }
+
+  bool broke_early(const RunRecord& run, bool names_gpu) const {
+    if (query_.by.starts_with("label.") || query_.by == "job.id") return false;
+    return !names_gpu || std::ranges::any_of(run.gaps, [](const Gap& gap) {
+      return gap.cause == Cause::driver_mismatch || gap.cause == Cause::gpu_lost;
+    });
+  }
+
+  Side& side_named(const std::string& name) {
+    auto& side = sides_.groups[name];
+    side.group.name = name;
+    if (sides_.groups.size() > max_groups) {
+      throw InvalidInput(
+          std::format("by: {} makes over {} groups; narrow the runs with where, since or until",
+                      quote(query_.by), max_groups));
+    }
+    return side;
+  }
+
+  int number_of(const std::string& text) {
+    return numbers_.try_emplace(text, static_cast<int>(numbers_.size())).first->second;
+  }
+
+  Member member_of(const Track& track, const Runs& runs) {
+    const auto measured = std::ranges::find_if(runs, [](const auto* run) { return !run->values.empty(); });
+    const auto& facts = *(measured == runs.end() ? runs.front() : *measured)->facts;
+    Member member{.host = text_of(facts, "host.name"),
+                  .os = text_of(facts, "os.type"),
+                  .names_gpu = !track.gpu.empty()};
+    member.gpu = number_of((track.gpu.empty() ? member.host : track.gpu) + '\n' +
+                           (query_.by == "os.type" ? "" : member.os));
+    member.kind = number_of(kind_of(facts, query_.by));
+    member.model = number_of(model_of(facts, query_.by));
+    member.source = number_of(text_of(facts, "source"));
+    return member;
+  }
+
+  void add_member(Side& side, const Profile& profile, const Runs& runs, bool is_outdated) {
+    const auto& member = side.members.emplace_back(member_of(*profile.track, runs));
+    side.group.gpus += profile.track->gpu.empty() ? 0 : 1;
+    std::unordered_map<std::size_t, const Gap*> lapses;
+    std::vector<bool> tried(sides_.titles.size());
+    std::vector<bool> worked(sides_.titles.size());
+    std::vector<SeriesId> present;
+    std::map<const void*, std::size_t> runs_with_list;
+    for (const auto* run : runs) {
+      if (++runs_with_list[run->series.get()] > window_) continue;
+      bool is_used = take_values(*run, present, tried);
+      for (const auto& gap : run->gaps) {
+        for (const auto id : *gap.series) {
+          const auto title = title_of_[id];
+          if (title == unselected || tried[title] || is_outdated) continue;
+          tried[title] = is_used = true;
+          lapses[title] = &gap;
+        }
+      }
+      if (is_used) count_run(side, *run);
+    }
+    for (const auto id : present) {
+      auto cell = reduce(values_[id], profile.find(id), signs_[id], scratch_);
+      cell.member = &member;
+      cell.series = id;
+      side.series[title_of_[id]].cells.push_back(cell);
+      worked[title_of_[id]] = true;
+      values_[id].values.clear();
+    }
+    for (const auto& [title, gap] : lapses)
+      side.series[title].lapses.push_back({&member, gap, worked[title]});
+  }
+
+  bool take_values(const RunRecord& run, std::vector<SeriesId>& present, std::vector<bool>& tried) {
+    bool is_used = false;
+    for (std::size_t i = 0; i < run.values.size(); ++i) {
+      const auto id = (*run.series)[i];
+      auto& gathered = values_[id];
+      if (title_of_[id] == unselected || gathered.values.size() == window_) continue;
+      if (gathered.values.empty()) {
+        present.push_back(id);
+        tried[title_of_[id]] = true;
+        gathered.last_at = run.started_at;
+        gathered.sessions = 1;
+      } else if (gathered.first_at - run.started_at >= session_gap) {
+        ++gathered.sessions;
+      }
+      gathered.first_at = run.started_at;
+      gathered.values.push_back(run.values[i]);
+      is_used = true;
+    }
+    return is_used;
+  }
+
+  static void count_run(Side& side, const RunRecord& run) {
+    auto& group = side.group;
+    group.first_at = group.runs++ == 0 ? run.started_at : std::min(group.first_at, run.started_at);
+    group.last_at = std::max(group.last_at, run.started_at);
+    side.set_ups.insert(run.facts.get());
+  }
+
+  const Fleet& fleet_;
+  const CompareQuery& query_;
+  std::size_t window_;
+  Sides sides_;
+  std::vector<std::size_t> title_of_;
+  std::vector<double> signs_;
+  std::vector<Values> values_;
+  std::vector<double> scratch_;
+  std::unordered_map<std::string, int> numbers_;
+  std::unordered_map<std::string, Time> gpu_seen_at_;
+};
+
+}  // namespace
+
+Sides gather_sides(const Fleet& fleet, const CompareQuery& query) { return Gatherer(fleet, query).gather(); }
+
+}  // namespace gpumem::analysis
