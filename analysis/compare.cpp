@@ -315,9 +315,7 @@ std::string summary_of(const Comparison& comparison) {
 Json json_of(const SeriesComparison& series) {
   // Assigning members one by one takes a third of the time of an initialiser list, and there can be 100,000.
   Json json;
-  json["name"] = series.key.name;
-  if (!series.key.params.empty()) json["params"] = Json::parse(series.key.params);
-  json["unit"] = series.key.unit;
+  describe_series(json, series.key);
   json["baseline"] = series.baseline;
   json["value"] = series.value;
   json["ratio"] = series.ratio ? Json(*series.ratio) : Json();

@@ -13,7 +13,7 @@ namespace {
 using Cells = std::span<const Cell* const>;
 using SideOf = Cells Stratum::*;
 
-constexpr double chance_per_report = 0.005;
+constexpr double chance_per_report = 0.006;
 constexpr std::size_t fewest_runs = 3;
 
 struct Variance {
@@ -37,9 +37,19 @@ struct Pool {
 
 /// What a cell's other runs add to the knowledge of its noise. A robust estimate from differences is worth
 /// about 0.6 of a degree of freedom a run.
-double history_degrees(const Cell& cell) {
-  if (cell.history == nullptr || cell.history->noise.sigma == 0) return 0;
-  return 0.6 * std::max(0.0, static_cast<double>(cell.history->count) - cell.runs);
+double history_degrees(const Cell& cell, bool is_paired = false) {
+  if (cell.history == nullptr || cell.history->known_sigma() == 0) return 0;
+  // Both cells of a pair draw on one history.
+  const double share = static_cast<double>(cell.history->count) / (is_paired ? 2 : 1);
+  return 0.6 * std::max(0.0, share - cell.runs);
+}
+
+/// Where the report's series carry noise over on the whole, each is believed more readily to do so.
+double persistence_of(const Cell& cell, const Standards& standards) {
+  if (cell.history == nullptr || !cell.history->noise.spans_sessions) return 0;
+  const auto& noise = cell.history->noise;
+  const double belief = std::min(1.0, standards.persistence / 0.04);
+  return std::clamp(belief * (0.2 + 0.45 * noise.seen_persistence), noise.persistence, most_persistence);
 }
 
 /// Sets the scatter of runs made back to back against that between nights.
@@ -79,7 +89,8 @@ double mean_of(Cells cells, double Cell::* figure) {
 /// different mix of strata cannot move it.
 class Effect {
  public:
-  Effect(std::span<const Stratum> strata, bool is_paired) : strata_(strata), is_paired_(is_paired) {
+  Effect(std::span<const Stratum> strata, bool is_paired, const Standards& standards)
+      : strata_(strata), is_paired_(is_paired), standards_(standards) {
     for (const auto& stratum : strata_) total_weight_ += weight_of(stratum);
   }
 
@@ -103,8 +114,8 @@ class Effect {
   }
 
   /// The larger of what the runs' noise and the GPUs' disagreement imply.
-  Variance variance(const Standards& standards) const {
-    const auto runs = from_runs(session_share(standards));
+  Variance variance() const {
+    const auto runs = from_runs(session_share());
     const auto gpus = from_gpus();
     if (gpus.degrees == 0 || (runs.degrees > 0 && gpus.value <= runs.value)) return runs;
     // While the GPUs disagree about as much as their noise predicts, knowing the noise is worth something.
@@ -113,7 +124,7 @@ class Effect {
   }
 
  private:
-  double session_share(const Standards& standards) const {
+  double session_share() const {
     SessionShare own;
     double history = 0;
     for (const auto side : {&Stratum::baseline, &Stratum::group}) {
@@ -124,18 +135,19 @@ class Effect {
     }
     constexpr double assumed_without_history = 0.15;
     return std::max(own.at_least(4).value_or(0),
-                    standards.session_share.value_or(history < 12 ? assumed_without_history : 0));
+                    standards_.session_share.value_or(history < 12 ? assumed_without_history : 0));
   }
 
   Pool noise_of(SideOf side, double share) const {
     Pool pool;
     each(side, [&](const Cell& cell, double) {
       pool.add(cell.squares / (cell.sessions == 1 ? 1 - share : 1), cell.kept - 1);
-      // Both cells of a pair draw on one history.
-      const double degrees = history_degrees(cell) / (is_paired_ ? 2 : 1);
+      const double degrees = history_degrees(cell, is_paired_);
       if (degrees == 0) return;
       const auto& noise = cell.history->noise;
-      pool.add(degrees * square(noise.sigma) / (noise.spans_sessions ? 1 : 1 - share), degrees);
+      const double variance =
+          square(noise.sigma) * (1 - noise.persistence) / (1 - persistence_of(cell, standards_));
+      pool.add(degrees * variance / (noise.spans_sessions ? 1 : 1 - share), degrees);
     });
     return pool;
   }
@@ -145,7 +157,7 @@ class Effect {
     double sum = 0;
     each(side, [&](const Cell& cell, double weight) {
       const double sessions = std::min(cell.sessions, cell.kept);
-      const double persistence = cell.history ? cell.history->noise.persistence : 0;
+      const double persistence = persistence_of(cell, standards_);
       const double alike = 1 + 2 * persistence / (1 - persistence) * (1 - 1 / sessions);
       sum += square(weight) * std::min(1.0, alike * (share / sessions + (1 - share) / cell.kept));
     });
@@ -186,6 +198,7 @@ class Effect {
 
   std::span<const Stratum> strata_;
   bool is_paired_;
+  const Standards& standards_;
   double total_weight_ = 0;
 };
 
@@ -224,7 +237,7 @@ bool differs(const Effect& effect, const Variance& variance, bool has_runs, cons
   const double size = std::abs(shift);
   if (size >= large_effect && (variance.degrees < 3 || size > variance.margin(0.01))) return true;
   // Disturbance only ever slows a run, so a real change also moves the best runs.
-  const bool best_runs_agree = std::copysign(1.0, shift) * effect.shift(&Cell::best) >= size / 4;
+  const bool best_runs_agree = std::copysign(1.0, shift) * effect.shift(&Cell::best) >= size / 2;
   return has_runs && variance.degrees > 0 && size >= least_effect && best_runs_agree &&
          size > variance.margin(standards.chance);
 }
@@ -239,7 +252,7 @@ bool rules_out(double shift, const Variance& variance, const Standards& standard
 void decide(const Effect& effect, const Variance& variance, std::span<const Stratum> strata,
             const Standards& standards, SeriesComparison& result) {
   const auto better = better_for_unit(result.key.unit);
-  const double sign = better == Better::lower ? -1 : 1;
+  const double sign = gain_sign(result.key);
   const double gain = sign * effect.shift(&Cell::mean);
   const auto runs = std::min(result.runs, result.baseline_runs);
   const bool has_runs = runs >= fewest_runs;
@@ -271,21 +284,29 @@ void decide(const Effect& effect, const Variance& variance, std::span<const Stra
 
 Standards standards_for(const Sides& sides, const CompareQuery& query) {
   SessionShare share;
+  Pool persistence;
   std::size_t tests = 0;
   for (const auto& [name, side] : sides.groups) {
     for (const auto& [title, series] : side.series) {
       tests += series.cells.empty() ? 0 : 1;
-      for (const auto& cell : series.cells) share.add(cell);
+      for (const auto& cell : series.cells) {
+        share.add(cell);
+        if (cell.history == nullptr || !cell.history->noise.spans_sessions) continue;
+        const auto points = static_cast<double>(cell.history->count);
+        // A ratio of two estimated variances runs high, the more so the fewer the points.
+        persistence.add(points * cell.history->noise.seen_persistence - 2, points);
+      }
     }
   }
   const auto groups = static_cast<double>(std::max<std::size_t>(sides.groups.size(), 2));
   return {.chance = chance_per_report / std::max(1.0, static_cast<double>(tests) * (groups - 1) / groups),
           .tolerance = std::log1p(query.tolerance),
-          .session_share = share.at_least(1.5)};
+          .session_share = share.at_least(1.5),
+          .persistence = std::max(0.0, persistence.variance() - 3 / std::sqrt(persistence.degrees + 1))};
 }
 
 void judge_effect(std::span<const Stratum> strata, const Standards& standards, SeriesComparison& result) {
-  const Effect effect(strata, result.matched_by == Matching::gpu);
+  const Effect effect(strata, result.matched_by == Matching::gpu, standards);
   bool positive = true;
   for (const auto& [side, runs] :
        {std::pair{&Stratum::baseline, &result.baseline_runs}, std::pair{&Stratum::group, &result.runs}}) {
@@ -306,7 +327,7 @@ void judge_effect(std::span<const Stratum> strata, const Standards& standards, S
   result.baseline = plain(effect.level(&Stratum::baseline, &Cell::median));
   result.value = plain(effect.level(&Stratum::group, &Cell::median));
   result.ratio = plain(shown);
-  const auto variance = effect.variance(standards);
+  const auto variance = effect.variance();
   if (variance.degrees > 0) {
     const double shift = effect.shift(&Cell::mean);
     const double margin = variance.margin(0.01);

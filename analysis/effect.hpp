@@ -18,6 +18,8 @@ struct Standards {
   double tolerance = 0;  ///< In logs.
   /// The share of the variance between nights that runs made back to back have in common, where known.
   std::optional<double> session_share;
+  /// How much noise carries over from night to night in the average series. One series tells little of that.
+  double persistence = 0;
 };
 
 Standards standards_for(const Sides& sides, const CompareQuery& query);

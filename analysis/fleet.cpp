@@ -1,75 +1,56 @@
 #include "analysis/fleet.hpp"
 
 #include <algorithm>
-#include <cmath>
 #include <unordered_map>
 
-#include "analysis/statistics.hpp"
+#include "model/catalogue.hpp"
 
 namespace gpumem::analysis {
 namespace {
 
-struct Column {
-  std::vector<const RunRecord*> runs;
-  std::vector<double> logs;
-};
-
-double spread_at_lag(const std::vector<double>& logs, std::size_t lag) {
-  std::vector<double> differences;
-  for (std::size_t i = lag; i < logs.size(); ++i) differences.push_back(logs[i] - logs[i - lag]);
-  return spread_of_differences(differences);
+std::vector<SeriesId> in_catalogue_order(const std::vector<SeriesKey>& series) {
+  std::map<std::tuple<bool, std::optional<Series>, SeriesKey>, SeriesId> ordered;
+  for (SeriesId id = 0; id < series.size(); ++id) {
+    const auto known = find_series(series[id].name);
+    ordered[{!known, known, series[id]}] = id;
+  }
+  std::vector<SeriesId> ids;
+  ids.reserve(ordered.size());
+  for (const auto& [place, id] : ordered) ids.push_back(id);
+  return ids;
 }
 
-Noise noise_of(const Column& column) {
-  constexpr std::size_t fewest_points = 6;
-  if (column.logs.size() < fewest_points) return {};
-  std::vector<double> firsts{column.logs.front()};
-  for (std::size_t i = 1; i < column.logs.size(); ++i) {
-    if (column.runs[i]->started_at - column.runs[i - 1]->started_at >= session_gap) {
-      firsts.push_back(column.logs[i]);
-    }
+Profiles profiles_of(const History& history, const Fleet* earlier, std::size_t window) {
+  std::unordered_map<const Track*, std::shared_ptr<const Profile>> known;
+  if (earlier != nullptr) {
+    for (const auto& profile : earlier->profiles()) known[profile->track.get()] = profile;
   }
-  if (firsts.size() < fewest_points) return {.sigma = spread_at_lag(column.logs, 1)};
-  const double near = spread_at_lag(firsts, 1);
-  const double seen = square(spread_at_lag(firsts, 2) / near) - 1;
-  const double persistence = std::clamp(seen - 1.5 / std::sqrt(static_cast<double>(firsts.size())), 0.0, 0.7);
-  return {.sigma = near / std::sqrt(1 - persistence), .persistence = persistence, .spans_sessions = true};
-}
-
-Profile profile_of(const std::shared_ptr<const Track>& track) {
-  std::map<SeriesId, Column> columns;
-  for (const auto& run : track->runs) {
-    for (std::size_t i = 0; i < run->values.size(); ++i) {
-      if (run->values[i] <= 0) continue;
-      auto& column = columns[(*run->series)[i]];
-      column.runs.push_back(run.get());
-      column.logs.push_back(std::log(run->values[i]));
-    }
+  std::multimap<std::pair<std::string_view, double>, std::shared_ptr<const Profile>> ordered;
+  for (const auto& track : history.tracks) {
+    auto& profile = known[track.get()];
+    if (!profile) profile = std::make_shared<const Profile>(profile_of(track, history.series, window));
+    ordered.emplace(
+        std::pair{std::string_view(profile->host), fact_number(profile->facts(), "gpu.index").value_or(-1)},
+        profile);
   }
-  Profile profile{.track = track};
-  for (const auto& [series, column] : columns) {
-    profile.traces.push_back({series, column.logs.size(), noise_of(column)});
-  }
-  return profile;
+  Profiles profiles;
+  for (auto& [place, profile] : ordered) profiles.push_back(std::move(profile));
+  return profiles;
 }
 
 }  // namespace
 
-const Trace* Profile::find(SeriesId series) const {
-  const auto found = std::ranges::lower_bound(traces, series, {}, &Trace::series);
-  return found != traces.end() && found->series == series ? &*found : nullptr;
+Fleet::Fleet(History history, const Fleet* earlier, std::size_t window)
+    : history_(std::move(history)),
+      in_order_(in_catalogue_order(history_.series)),
+      profiles_(profiles_of(history_, earlier, window)),
+      peers_(profiles_, history_.series) {
+  for (const auto id : in_order_) named_[series(id).name].push_back(id);
 }
 
-Fleet::Fleet(History history, const Fleet* earlier) : history_(std::move(history)) {
-  std::unordered_map<const Track*, std::shared_ptr<const Profile>> known;
-  if (earlier != nullptr) {
-    for (const auto& profile : earlier->profiles_) known[profile->track.get()] = profile;
-  }
-  for (const auto& track : history_.tracks) {
-    const auto found = known.find(track.get());
-    profiles_.push_back(found != known.end() ? found->second
-                                             : std::make_shared<const Profile>(profile_of(track)));
-  }
+std::span<const SeriesId> Fleet::series_named(std::string_view name) const {
+  const auto found = named_.find(name);
+  return found == named_.end() ? std::span<const SeriesId>{} : found->second;
 }
 
 }  // namespace gpumem::analysis

@@ -1,51 +1,40 @@
 #pragma once
 
-#include <chrono>
+#include <map>
 #include <memory>
+#include <span>
 #include <vector>
 
-#include "model/history.hpp"
+#include "analysis/peers.hpp"
+#include "analysis/profile.hpp"
 
 namespace gpumem::analysis {
 
-/// Runs closer together than this are one session: they share whatever state the machine was in.
-constexpr std::chrono::hours session_gap{1};
-
-/// How much one series of one GPU varies from run to run when nothing changes.
-struct Noise {
-  double sigma = 0;        ///< In logs; 0 where there are too few runs to tell.
-  double persistence = 0;  ///< The correlation between one session and the next.
-  bool spans_sessions = false;
-};
-
-/// What the recent history of one series on one track comes to.
-struct Trace {
-  SeriesId series = 0;
-  std::size_t count = 0;
-  Noise noise;
-};
-
-struct Profile {
-  std::shared_ptr<const Track> track;
-  std::vector<Trace> traces;  ///< In order of their series' ids.
-
-  const Trace* find(SeriesId series) const;
-};
-
-/// A history with each track worked through once, so that queries need not. It never changes, so any thread
-/// may read it.
+/// A history with each track worked through once and set against its peers, so that queries need do neither.
+/// It never changes, so any thread may read it.
 class Fleet {
  public:
-  /// Takes over what `earlier` has worked out for the tracks that both share.
-  explicit Fleet(History history, const Fleet* earlier = nullptr);
+  /// Takes over what `earlier` has worked out for the tracks that both share. `window` is how many of each
+  /// series' last values are searched for changes.
+  explicit Fleet(History history, const Fleet* earlier = nullptr, std::size_t window = history_window);
 
   const History& history() const { return history_; }
   const SeriesKey& series(SeriesId id) const { return history_.series[id]; }
-  const std::vector<std::shared_ptr<const Profile>>& profiles() const { return profiles_; }
+  /// In the catalogue's order, then by title; the methods of one title stand together.
+  const std::vector<SeriesId>& series_in_order() const { return in_order_; }
+  /// Every method and `params` of a name.
+  std::span<const SeriesId> series_named(std::string_view name) const;
+
+  /// By host, then by index.
+  const Profiles& profiles() const { return profiles_; }
+  const Peers& peers() const { return peers_; }
 
  private:
   History history_;
-  std::vector<std::shared_ptr<const Profile>> profiles_;
+  std::vector<SeriesId> in_order_;
+  std::map<std::string, std::vector<SeriesId>, std::less<>> named_;
+  Profiles profiles_;
+  Peers peers_;
 };
 
 }  // namespace gpumem::analysis

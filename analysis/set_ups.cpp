@@ -3,8 +3,9 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <ranges>
 
-#include "model/bytes.hpp"
+#include "model/catalogue.hpp"
 
 namespace gpumem::analysis {
 namespace {
@@ -16,6 +17,10 @@ std::string part(const Facts& facts, std::string_view key, std::string_view igno
 std::string rounded_part(const Facts& facts, std::string_view key, double unit, std::string_view ignored) {
   const auto number = key == ignored ? std::nullopt : fact_number(facts, key);
   return (number ? std::to_string(std::round(*number / unit)) : "") + '\n';
+}
+
+bool is_within(const Filter& filter, Time time) {
+  return time >= filter.since.value_or(Time::min()) && time < filter.until.value_or(Time::max());
 }
 
 }  // namespace
@@ -34,11 +39,32 @@ std::string kind_of(const Facts& facts, std::string_view ignored) {
          rounded_part(facts, "gpu.power_limit_w", 1, ignored);
 }
 
+std::string slot_of(const Facts& facts) {
+  return text_of(facts, "host.name") + ' ' +
+         fact_text(facts, "gpu.pci_address").value_or('#' + text_of(facts, "gpu.index"));
+}
+
+double gain_sign(const SeriesKey& key) { return better_for_unit(key.unit) == Better::lower ? -1 : 1; }
+
+void describe_series(Json& json, const SeriesKey& key) {
+  json["name"] = key.name;
+  json["unit"] = key.unit;
+  if (!key.params.empty()) json["params"] = parse_json(key.params);
+}
+
 bool is_identity(std::string_view fact) {
   constexpr std::array<std::string_view, 8> identities{
       "host.name", "host.id",       "gpu.uuid",        "gpu.index",
       "pcie.path", "gpu.numa_node", "gpu.pci_address", "pcie.upstream_address"};
   return std::ranges::find(identities, fact) != identities.end();
+}
+
+double plausibility(std::string_view fact) {
+  constexpr std::array<std::string_view, 11> likeliest_first{
+      "pcie.width", "pcie.generation", "gpu.mig",   "gpu.ecc",   "gpu.power_limit_w", "driver.version",
+      "host.iommu", "gpu.vbios",       "os.kernel", "host.name", "gpu.pci_address"};
+  const auto from_last = likeliest_first.end() - std::ranges::find(likeliest_first, fact);
+  return static_cast<double>(from_last) / likeliest_first.size();
 }
 
 void FactCensus::add(const Facts& facts) {
@@ -65,26 +91,17 @@ std::size_t FactCensus::count(std::string_view fact, const Json& value) const {
 }
 
 bool RunFilter::operator()(const RunRecord& run) {
-  if (filter_->since && run.started_at < *filter_->since) return false;
-  if (filter_->until && run.started_at >= *filter_->until) return false;
+  if (!is_within(*filter_, run.started_at)) return false;
   if (filter_->patterns.empty()) return true;
   const auto [entry, is_new] = matched_.try_emplace(run.facts.get());
   if (is_new) entry->second = filter_->matches(*run.facts);
   return entry->second && filter_->matches_ids(run.id, run.job);
 }
 
-History select(const History& history, const Filter& filter) {
-  History selected{.series = history.series};
-  for (const auto& track : history.tracks) {
-    RunFilter fits(filter);
-    Track part{.gpu = track->gpu};
-    std::ranges::copy_if(track->runs, std::back_inserter(part.runs),
-                         [&](const auto& run) { return fits(*run); });
-    if (part.runs.empty()) continue;
-    const bool is_whole = part.runs.size() == track->runs.size();
-    selected.tracks.push_back(is_whole ? track : std::make_shared<const Track>(std::move(part)));
-  }
-  return selected;
+bool is_wanted(const Filter& filter, const Facts& facts, const Track& track) {
+  return filter.matches(facts) && std::ranges::any_of(track.runs | std::views::reverse, [&](const auto& run) {
+           return is_within(filter, run->started_at) && filter.matches_ids(run->id, run->job);
+         });
 }
 
 bool is_selected(const std::vector<std::string>& patterns, std::string_view name) {

@@ -19,8 +19,22 @@ std::string model_of(const Facts& facts, std::string_view ignored = {});
 /// Equal for true peers: one model in one ECC mode, at one power limit, under one kind of system.
 std::string kind_of(const Facts& facts, std::string_view ignored = {});
 
+/// Where a card sits: its host, and its bus address or else its index.
+std::string slot_of(const Facts& facts);
+
+inline bool is_of_gpu(const SeriesKey& key) { return !key.name.starts_with("host."); }
+
+/// 1 where more of a series is better, or its unit does not tell; -1 where less is.
+double gain_sign(const SeriesKey& key);
+
+/// Adds `name`, `unit` and any `params` to an object.
+void describe_series(Json& json, const SeriesKey& key);
+
 /// Whether a fact merely tells which card, slot or host this is, and so differs between any two.
 bool is_identity(std::string_view fact);
+
+/// From 0 to 1: how readily a fact changes speed. It ranks facts that fit the evidence equally well.
+double plausibility(std::string_view fact);
 
 /// How often each value of each fact occurs among some set-ups.
 class FactCensus {
@@ -50,8 +64,8 @@ class RunFilter {
   std::map<const Facts*, bool> matched_;
 };
 
-/// The runs that fit. A track that loses none stays the same object.
-History select(const History& history, const Filter& filter);
+/// Whether a GPU is among those asked about: its present facts fit, and some run fits the dates and ids.
+bool is_wanted(const Filter& filter, const Facts& facts, const Track& track);
 
 /// Whether the name fits one of the patterns, or there are none.
 bool is_selected(const std::vector<std::string>& patterns, std::string_view name);

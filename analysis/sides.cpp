@@ -8,7 +8,6 @@
 
 #include "analysis/set_ups.hpp"
 #include "analysis/statistics.hpp"
-#include "model/catalogue.hpp"
 #include "model/error.hpp"
 
 namespace gpumem::analysis {
@@ -41,7 +40,7 @@ Cell reduce(Values& gathered, const Trace* history, double sign, std::vector<dou
   cell.median = std::log(cell.plain_median);
   cell.best = std::log(sign > 0 ? sorted.back() : sorted.front());
   const double centre = std::log(sorted[sign > 0 ? count / 2 : (count - 1) / 2]);
-  const double reach = count < 3 ? INFINITY : std::max(0.04, 5 * (history ? history->noise.sigma : 0));
+  const double reach = count < 3 ? INFINITY : std::max(0.04, 5 * (history ? history->known_sigma() : 0));
   double sum = 0;
   for (auto& value : values) {
     value = std::log(value) - centre;
@@ -79,19 +78,14 @@ class Gatherer {
 
  private:
   void index_titles() {
-    // Series that this version does not know come last.
-    using Place = std::tuple<bool, std::optional<Series>, std::string>;
-    std::map<Place, std::vector<SeriesId>> ordered;
-    const auto& all = fleet_.history().series;
-    for (SeriesId id = 0; id < all.size(); ++id) {
-      const auto known = find_series(all[id].name);
-      if (is_selected(query_.series, all[id].name)) ordered[{!known, known, all[id].title()}].push_back(id);
-      signs_.push_back(better_for_unit(all[id].unit) == Better::lower ? -1 : 1);
-    }
-    title_of_.assign(all.size(), unselected);
-    for (const auto& [place, ids] : ordered) {
-      for (const auto id : ids) title_of_[id] = sides_.titles.size();
-      sides_.titles.push_back(std::get<std::string>(place));
+    title_of_.assign(values_.size(), unselected);
+    signs_.resize(values_.size());
+    for (const auto id : fleet_.series_in_order()) {
+      const auto& key = fleet_.series(id);
+      if (!is_selected(query_.series, key.name)) continue;
+      if (sides_.titles.empty() || sides_.titles.back() != key.title()) sides_.titles.push_back(key.title());
+      title_of_[id] = sides_.titles.size() - 1;
+      signs_[id] = gain_sign(key);
     }
   }
 

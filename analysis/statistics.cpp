@@ -21,37 +21,34 @@ double median_in_place(std::span<double> values) {
 
 double robust_spread(std::vector<double> values, double centre) {
   for (auto& value : values) value = std::abs(value - centre);
-  return sigmas_per_mad * median_in_place(values);
+  const auto middle = values.begin() + (std::ssize(values) - 1) / 2;
+  std::ranges::nth_element(values, middle);
+  return sigmas_per_mad * *middle;
 }
 
 double spread_of_differences(std::span<double> differences) {
   for (auto& difference : differences) difference = std::abs(difference);
-  // The median finds the scale, and the mean square within three such scales uses the data twice as well.
-  double spread = std::max(sigmas_per_mad * median_in_place(differences), noise_floor);
+  return spread_of_differences(differences,
+                               sigmas_per_mad * median_in_place(differences) / std::numbers::sqrt2);
+}
+
+double spread_of_differences(std::span<const double> differences, double guess) {
+  // The mean square within three sigmas uses the data twice as well as the median does.
   constexpr double variance_within_three_sigmas = 0.973;
+  double sigma = std::max(guess, noise_floor);
   for (int pass = 0; pass < 2; ++pass) {
+    const double limit = 2 * square(3 * sigma);
     double sum = 0;
     double count = 0;
     for (const double difference : differences) {
-      const double kept = difference <= 3 * spread ? 1 : 0;
+      const double kept = square(difference) <= limit ? 1 : 0;
       sum += kept * square(difference);
       count += kept;
     }
-    spread = std::max(std::sqrt(sum / count / variance_within_three_sigmas), noise_floor);
+    if (count == 0) break;
+    sigma = std::max(std::sqrt(sum / count / 2 / variance_within_three_sigmas), noise_floor);
   }
-  return std::max(spread / std::numbers::sqrt2, noise_floor);
-}
-
-double rounding_step(std::vector<double> logs) {
-  std::ranges::sort(logs);
-  double step = 0;
-  std::size_t repeats = 0;
-  for (std::size_t i = 1; i < logs.size(); ++i) {
-    const double gap = logs[i] - logs[i - 1];
-    if (gap == 0) ++repeats;
-    if (gap > 0 && (step == 0 || gap < step)) step = gap;
-  }
-  return 2 * repeats >= logs.size() ? step : 0;
+  return sigma;
 }
 
 double t_quantile(double chance, double degrees) {

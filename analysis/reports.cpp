@@ -1,0 +1,247 @@
+#include "analysis/reports.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <format>
+#include <ranges>
+#include <set>
+
+#include "analysis/statistics.hpp"
+#include "analysis/words.hpp"
+#include "model/catalogue.hpp"
+#include "model/error.hpp"
+
+namespace gpumem::analysis {
+namespace {
+
+Json fact_or_null(const Facts& facts, std::string_view key) {
+  const auto found = facts.find(key);
+  return found == facts.end() ? Json() : found->second;
+}
+
+/// The GPUs asked about, and the hosts asked about that have none.
+std::vector<const Profile*> subjects(const Fleet& fleet, const Focus& focus) {
+  std::set<std::string_view> with_gpus;
+  for (const auto& profile : fleet.profiles()) {
+    if (!profile->track->gpu.empty()) with_gpus.insert(profile->host);
+  }
+  std::vector<const Profile*> wanted;
+  for (const auto& profile : fleet.profiles()) {
+    if (profile->track->gpu.empty() && with_gpus.contains(profile->host)) continue;
+    if (!focus.departed.contains(profile.get()) && is_wanted(focus.filter, profile->facts(), *profile->track))
+      wanted.push_back(profile.get());
+  }
+  return wanted;
+}
+
+std::vector<const Outlier*> outliers_of(const Fleet& fleet, const Profile& profile, const Focus& focus) {
+  std::vector<const Outlier*> selected;
+  for (const auto& outlier : fleet.peers().standing(profile).outliers) {
+    if (is_selected(focus.series, fleet.series(outlier.trace->series).name)) selected.push_back(&outlier);
+  }
+  std::ranges::stable_sort(selected, std::greater{}, &Outlier::loss);
+  return selected;
+}
+
+std::string why_not_judged(const Fleet& fleet, const Profile& profile, const Focus& focus) {
+  const auto& standing = fleet.peers().standing(profile);
+  if (profile.measured != profile.latest) return why_unmeasured(*profile.latest);
+  const auto is_asked = [&](const Trace& trace) {
+    return trace.current && is_selected(focus.series, fleet.series(trace.series).name);
+  };
+  const auto has_peers = [&](const Trace& trace) {
+    return is_asked(trace) && fleet.peers().median(profile, trace.series);
+  };
+  if (std::ranges::none_of(profile.traces, is_asked)) return "it has no figure for these series";
+  if (std::ranges::none_of(profile.traces, has_peers)) {
+    return "it has no peer: none shares its model, memory, MIG profile, ECC mode, power limit, system, "
+           "source and method";
+  }
+  return standing.in_doubt
+             ? "it is behind its peers, but they and its runs are too few to tell; measure each three times"
+             : "";
+}
+
+Json step_of(const Change& change) {
+  Json json;
+  json["at"] = format_time(change.run->started_at);
+  json["run"] = change.run->id;
+  json["before"] = tidy(change.before);
+  json["after"] = tidy(change.after);
+  json["ratio"] = tidy(change.after / change.before);
+  if (change.drift_end != nullptr) {
+    json["until"] = format_time(change.drift_end->started_at);
+  } else {
+    json["provisional"] = change.provisional;
+  }
+  return json;
+}
+
+/// The timeline's points that fit, oldest first. With no `since`, only the last of them.
+Json points_of(const Fleet& fleet, const Timeline& timeline, const Filter& filter) {
+  RunFilter fits(filter);
+  Json::array_t points;
+  for (const auto& run : timeline.profile->track->runs | std::views::reverse) {
+    if (!filter.since && points.size() == history_window) break;
+    if (!fits(*run)) continue;
+    for (const auto* trace : timeline.traces) {
+      const auto value = value_in(*run, trace->series);
+      if (!value) continue;
+      auto& point = points.emplace_back();
+      point["at"] = format_time(run->started_at);
+      point["value"] = *value;
+      point["run"] = run->id;
+      point["method"] = fleet.series(trace->series).method;
+    }
+  }
+  std::ranges::reverse(points);
+  return points;
+}
+
+void refuse_unknown_series(const Fleet& fleet, const std::string& series) {
+  std::vector<std::string> known;
+  for (const auto& info : catalogue()) known.push_back(info.name);
+  for (const auto& key : fleet.history().series) known.push_back(key.name);
+  throw InvalidInput(std::format("series: {} is unknown; {}", quote(series), suggest(series, known)));
+}
+
+}  // namespace
+
+Json subject_of(const Profile& profile) {
+  Json json;
+  json["host"] = profile.host;
+  json["gpu"] = profile.track->gpu.empty() ? Json() : Json(profile.track->gpu);
+  json["gpu_index"] = fact_or_null(profile.facts(), "gpu.index");
+  json["model"] = fact_or_null(profile.facts(), "gpu.model");
+  json["os"] = fact_or_null(profile.facts(), "os.type");
+  json["source"] = profile.source;
+  return json;
+}
+
+void to_json(Json& json, const NotJudged& entry) {
+  json = entry.profile ? subject_of(*entry.profile)
+                       : Json{{"host", entry.unmeasured->host}, {"gpu", entry.unmeasured->id}};
+  json["reason"] = entry.reason;
+}
+
+Outliers find_outliers(const Fleet& fleet, const Focus& focus) {
+  Outliers found;
+  std::multimap<double, const Profile*, std::greater<>> by_loss;
+  for (const auto* profile : subjects(fleet, focus)) {
+    const auto outliers = outliers_of(fleet, *profile, focus);
+    if (!outliers.empty()) {
+      by_loss.emplace(outliers.front()->loss(), profile);
+    } else if (auto reason = why_not_judged(fleet, *profile, focus); !reason.empty()) {
+      found.not_judged.push_back({profile, std::move(reason)});
+    }
+  }
+  for (const auto& [loss, profile] : by_loss) found.flagged.push_back(profile);
+  return found;
+}
+
+Json outlier_item(const Fleet& fleet, const Profile& profile, const Focus& focus) {
+  auto item = subject_of(profile);
+  item["differing_facts"] = fleet.peers().differing_facts(profile);
+  for (const auto* outlier : outliers_of(fleet, profile, focus)) {
+    const auto& trace = *outlier->trace;
+    auto& entry = item["series"].emplace_back();
+    describe_series(entry, fleet.series(trace.series));
+    entry["value"] = tidy(trace.level);
+    entry["peer_median"] = tidy(outlier->peer_median);
+    entry["ratio"] = tidy(trace.level / outlier->peer_median);
+    entry["peers"] = outlier->peers;
+    entry["at"] = format_time(trace.run->started_at);
+    entry["confirmed"] = outlier->confirmed;
+    entry["scope"] = outlier->cohort ? "cohort" : outlier->whole_host ? "host" : "gpu";
+    if (outlier->cohort) entry["cohort"] = *outlier->cohort;
+  }
+  return item;
+}
+
+Standings find_standings(const Fleet& fleet, const Focus& focus) {
+  Standings standings{.gpus = subjects(fleet, focus)};
+  std::vector<bool> is_present(fleet.history().series.size());
+  for (const auto* profile : standings.gpus) {
+    for (const auto& trace : profile->traces)
+      is_present[trace.series] = is_present[trace.series] || trace.current;
+  }
+  standings.column_of.assign(is_present.size(), SIZE_MAX);
+  for (const auto id : fleet.series_in_order()) {
+    auto key = fleet.series(id);
+    if (!is_present[id] || !is_selected(focus.series, key.name)) continue;
+    key.method = 0;
+    if (standings.series.empty() || standings.series.back() != key) standings.series.push_back(key);
+    standings.column_of[id] = standings.series.size() - 1;
+  }
+  return standings;
+}
+
+Json standing_item(const Fleet& fleet, const Profile& profile, const Standings& standings) {
+  Json::array_t values(standings.series.size());
+  Json::array_t ratios(standings.series.size());
+  Json::array_t flagged;
+  for (const auto& trace : profile.traces) {
+    const auto column = standings.column_of[trace.series];
+    if (!trace.current || column >= values.size()) continue;
+    values[column] = trace.level;
+    if (const auto usual = fleet.peers().median(profile, trace.series)) {
+      ratios[column] = std::round(trace.level / *usual * 1000) / 1000;
+    }
+  }
+  for (const auto& outlier : fleet.peers().standing(profile).outliers) {
+    const auto column = standings.column_of[outlier.trace->series];
+    if (column < values.size()) flagged.emplace_back(column);
+  }
+  auto item = subject_of(profile);
+  item["at"] = profile.measured ? Json(format_time(profile.measured->started_at)) : Json();
+  item["values"] = std::move(values);
+  item["ratios"] = std::move(ratios);
+  item["outliers"] = std::move(flagged);
+  return item;
+}
+
+std::vector<Timeline> find_timelines(const Fleet& fleet, const std::string& series, const Filter& filter) {
+  const auto known = find_series(series);
+  const auto ids = fleet.series_named(known ? known->name() : series);
+  if (!known && ids.empty()) refuse_unknown_series(fleet, series);
+  std::vector<Timeline> timelines;
+  for (const auto& profile : fleet.profiles()) {
+    RunFilter fits(filter);
+    const SeriesKey* last = nullptr;
+    for (const auto id : ids) {
+      const auto* trace = profile->find(id);
+      const auto has_point = [&](const auto& run) { return fits(*run) && value_in(*run, id); };
+      if (trace == nullptr || std::ranges::none_of(profile->track->runs | std::views::reverse, has_point))
+        continue;
+      const auto& key = fleet.series(id);
+      if (last == nullptr || last->params != key.params || last->unit != key.unit)
+        timelines.push_back({profile.get()});
+      timelines.back().traces.push_back(trace);
+      last = &key;
+    }
+  }
+  return timelines;
+}
+
+Json timeline_item(const Fleet& fleet, const Timeline& timeline, const Filter& filter) {
+  auto item = subject_of(*timeline.profile);
+  describe_series(item, fleet.series(timeline.traces.front()->series));
+  item["points"] = points_of(fleet, timeline, filter);
+  item["steps"] = item["drifts"] = item["fact_changes"] = Json::array();
+  RunFilter fits(filter);
+  std::multimap<Time, const Change*> changes;
+  for (const auto* trace : timeline.traces) {
+    for (const auto& change : trace->changes) {
+      if (fits(change.drift_end ? *change.drift_end : *change.run))
+        changes.emplace(change.run->started_at, &change);
+    }
+  }
+  for (const auto& [at, change] : changes)
+    item[change->drift_end ? "drifts" : "steps"].push_back(step_of(*change));
+  for (const auto& change : timeline.profile->fact_changes) {
+    if (fits(*change.run)) item["fact_changes"].push_back(change);
+  }
+  return item;
+}
+
+}  // namespace gpumem::analysis

@@ -1,0 +1,59 @@
+#pragma once
+
+#include <set>
+#include <string>
+#include <vector>
+
+#include "analysis/fleet.hpp"
+#include "model/filter.hpp"
+#include "model/inventory.hpp"
+
+namespace gpumem::analysis {
+
+/// Which GPUs and series to report on. Peers and earlier runs outside it still take part in the judging.
+struct Focus {
+  Filter filter;
+  std::vector<std::string> series;  ///< Patterns; empty for all.
+  std::set<const Profile*>
+      departed;  ///< Cards that are out of service, which are not listed as they stand now.
+};
+
+/// A GPU, or a host with none, of which nothing could be said.
+struct NotJudged {
+  const Profile* profile = nullptr;
+  std::string reason;
+  const GpuEntry* unmeasured = nullptr;  ///< In place of `profile`, for a GPU that has no run.
+};
+void to_json(Json& json, const NotJudged& entry);
+
+/// An object with `host`, `gpu`, `gpu_index` and `model`, which are null where unknown, `os` and `source`.
+Json subject_of(const Profile& profile);
+
+// Each report lists profiles first and renders them one by one, so that a page costs only its own items.
+
+struct Outliers {
+  std::vector<const Profile*> flagged;  ///< The worst first.
+  std::vector<NotJudged> not_judged;
+};
+Outliers find_outliers(const Fleet& fleet, const Focus& focus);
+Json outlier_item(const Fleet& fleet, const Profile& profile, const Focus& focus);
+
+/// Every GPU's present figures and their ratios to its peers' medians, as rows under one list of series.
+struct Standings {
+  std::vector<const Profile*> gpus;
+  std::vector<SeriesKey> series;
+  std::vector<std::size_t> column_of;  ///< By series id; past the end of `series` for those left out.
+};
+Standings find_standings(const Fleet& fleet, const Focus& focus);
+Json standing_item(const Fleet& fleet, const Profile& profile, const Standings& standings);
+
+/// One series of one track, in all its methods.
+struct Timeline {
+  const Profile* profile = nullptr;
+  std::vector<const Trace*> traces;
+};
+/// Throws InvalidInput if neither the catalogue nor any run knows the series.
+std::vector<Timeline> find_timelines(const Fleet& fleet, const std::string& series, const Filter& filter);
+Json timeline_item(const Fleet& fleet, const Timeline& timeline, const Filter& filter);
+
+}  // namespace gpumem::analysis
