@@ -18,6 +18,8 @@ struct Progress {
   int done = 0;  ///< Series finished, over all GPUs and repeats.
   int total = 0;
   std::string current;  ///< The series being measured, or what the task waits for.
+
+  bool operator==(const Progress&) const = default;
 };
 
 struct Outcome {

@@ -136,14 +136,20 @@ void add_calls(Entries& all) {
 }
 
 void add_reference_kernels(Entries& all) {
-  for (const auto& [name, what] : {std::pair{"black_scholes", "Black-Scholes prices 4 Mi options"},
-                                   std::pair{"box_muller", "Box-Muller makes 16 Mi normal numbers"}}) {
-    const auto series = std::string("kernel.") + name;
-    all.push_back(
-        duration(series, "us", "one launch", what + std::string(", from machine code."), quick_suites()));
-    all.push_back(duration(series + ".jit", "us", "one launch",
-                           what + std::string(", from PTX that the driver compiles."), {Suite::full}));
-  }
+  const auto add = [&](const std::string& name, const std::string& results, const std::string& what) {
+    SeriesInfo info{.name = "kernel." + name,
+                    .unit = "G" + results + "/s",
+                    .description = what + ", from machine code.",
+                    .counts = "billions of " + results,
+                    .suites = quick_suites()};
+    all.push_back(info);
+    info.name += ".jit";
+    info.description = what + ", from PTX that the driver compiles.";
+    info.suites = {Suite::full};
+    all.push_back(info);
+  };
+  add("black_scholes", "options", "Black-Scholes prices options");
+  add("box_muller", "samples", "Box-Muller makes normally distributed numbers");
 }
 
 void add_host(Entries& all) {
@@ -186,7 +192,7 @@ void add_managed(Entries& all) {
   all.push_back(throughput("managed.system", "A kernel's first pass over ordinary memory that the CPU wrote.",
                            unified_suites(), Needs::system_memory));
   for (const auto& [how, what] :
-       {std::pair{"demand", "paged on demand"}, std::pair{"batched", "copied in batches"}}) {
+       {std::pair{"demand", "paged on demand"}, std::pair{"batched", "prefetched in batches"}}) {
     all.emplace_back(throughput(std::string("managed.oversubscribed.") + how,
                                 std::string("A kernel reads more data than the card holds, ") + what + ".",
                                 {}, Needs::oversubscription))

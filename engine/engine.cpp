@@ -1,0 +1,119 @@
+#include "engine/engine.hpp"
+
+#include <spdlog/spdlog.h>
+
+#include <algorithm>
+#include <condition_variable>
+#include <list>
+#include <mutex>
+#include <set>
+#include <thread>
+
+#include "engine/execution.hpp"
+
+namespace gpumem::engine {
+
+using namespace std::chrono_literals;
+
+class Engine::Loop {
+ public:
+  Loop(Settings settings, TaskSource& source)
+      : settings_(std::move(settings)), source_(source), thread_([this] { run(); }) {}
+
+  ~Loop() {
+    signal([&] { stopping_ = true; });
+    thread_.join();
+  }
+
+  void wake() {
+    signal([] {});
+  }
+
+  void cancel(const std::string& job) {
+    signal([&] { cancelled_.insert(job); });
+  }
+
+ private:
+  using Clock = Execution::Clock;
+  /// Tasks that wait for a GPU let others be claimed, but not without end.
+  static constexpr std::size_t most_waiting = 32;
+
+  void signal(const std::function<void()>& change) {
+    const std::scoped_lock lock(mutex_);
+    change();
+    woken_ = true;
+    changed_.notify_one();
+  }
+
+  bool stopping() {
+    const std::scoped_lock lock(mutex_);
+    return stopping_;
+  }
+
+  std::optional<Outcome> interruption(const std::string& job) {
+    const std::scoped_lock lock(mutex_);
+    if (cancelled_.contains(job)) return Outcome{JobStatus::cancelled, "the job was cancelled"};
+    if (stopping_) return Outcome{JobStatus::failed, "the daemon stopped during the job"};
+    return std::nullopt;
+  }
+
+  void run() {
+    for (bool last_round = false; !last_round;) {
+      last_round = stopping();
+      auto due = Clock::now() + 1s;
+      try {
+        due = work();
+      } catch (const std::exception& error) {
+        spdlog::error("the engine will try again: {}", error.what());
+      }
+      supervisor_.see_off([&] { return stopping(); });
+      std::unique_lock lock(mutex_);
+      changed_.wait_until(lock, due, [&] { return woken_ || stopping_; });
+      woken_ = false;
+    }
+  }
+
+  /// Advances every task, claims one more, and returns when there is next something to do.
+  Clock::time_point work() {
+    auto due = Clock::now() + 1h;
+    for (auto execution = executions_.begin(); execution != executions_.end();) {
+      execution->advance(supervisor_, [&] { return interruption(execution->job()); });
+      due = std::min(due, execution->due());
+      if (execution->outcome()) source_.finish(execution->job(), *execution->outcome());
+      execution = execution->outcome() ? executions_.erase(execution) : std::next(execution);
+    }
+    forget_ended_cancellations();
+    if (stopping() || executions_.size() == most_waiting) return due;
+    auto task = source_.claim();
+    if (!task) return due;
+    executions_.emplace_back(std::move(*task), settings_, source_);
+    return Clock::now();
+  }
+
+  void forget_ended_cancellations() {
+    const std::scoped_lock lock(mutex_);
+    std::erase_if(cancelled_, [&](const std::string& job) {
+      return std::ranges::find(executions_, job, &Execution::job) == executions_.end();
+    });
+  }
+
+  // The engine thread alone uses these.
+  Settings settings_;
+  TaskSource& source_;
+  Supervisor supervisor_{settings_};
+  std::list<Execution> executions_;
+
+  std::mutex mutex_;  ///< Guards the three below.
+  bool woken_ = false, stopping_ = false;
+  std::set<std::string> cancelled_;
+  std::condition_variable changed_;
+  std::thread thread_;
+};
+
+Engine::Engine(Settings settings, TaskSource& source)
+    : loop_(std::make_unique<Loop>(std::move(settings), source)) {}
+Engine::~Engine() = default;
+void Engine::wake() { loop_->wake(); }
+void Engine::cancel(const std::string& job) { loop_->cancel(job); }
+
+}  // namespace gpumem::engine

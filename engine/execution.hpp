@@ -1,0 +1,59 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <list>
+#include <optional>
+
+#include "engine/supervisor.hpp"
+#include "engine/task.hpp"
+
+namespace gpumem::engine {
+
+/// One task on its way: a run for each GPU and repeat, with waits for busy GPUs in between.
+class Execution {
+ public:
+  using Clock = std::chrono::steady_clock;
+  /// Says how the task must end at once, if it must.
+  using Interruption = std::function<std::optional<Outcome>()>;
+
+  Execution(Task task, const Settings& settings, TaskSource& source);
+
+  const std::string& job() const { return task_.job; }
+  /// When there is next something to do.
+  Clock::time_point due() const;
+  /// Does all that is due.
+  void advance(Supervisor& supervisor, const Interruption& interruption);
+  /// Set once it has ended.
+  const std::optional<Outcome>& outcome() const { return outcome_; }
+
+ private:
+  /// The work left on one GPU. The first lane finds out which GPUs there are.
+  struct Lane {
+    Order order;
+    int runs_left = 1;
+    RunAssembly assembly{order};
+    Clock::time_point due{};
+  };
+
+  void step(Lane& lane, Supervisor& supervisor, const Interruption& interruption);
+  void add_other_lanes(Lane& first);
+  void wait_for(Lane& lane, const std::string& reason);
+  void store(const RunAssembly& assembly);
+  void cut_short(const Outcome& outcome);
+  void report(const std::string& current);
+
+  Task task_;
+  const Settings& settings_;
+  TaskSource& source_;
+  std::list<Lane> lanes_;
+  bool knows_gpus_ = false;
+  int gpu_count_ = 1, series_count_ = 0, series_stored_ = 0;
+  Clock::time_point wait_until_;
+  Clock::duration time_in_workers_{};
+  Progress reported_;
+  Tally tally_;
+  std::optional<Outcome> outcome_;
+};
+
+}  // namespace gpumem::engine

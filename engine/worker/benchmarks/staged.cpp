@@ -1,0 +1,93 @@
+#include <array>
+#include <atomic>
+#include <cstring>
+
+#include "engine/worker/benchmarks/benchmarks.hpp"
+
+namespace gpumem::worker {
+namespace {
+
+constexpr Bytes chunk_size = 2 * mib;
+
+/// One thread's share of a staged copy: two pinned slots, so that it works on one while the other travels.
+class Lane {
+ public:
+  static constexpr Bytes slots = 2;
+
+  explicit Lane(Span bounce) : bounce_(bounce) {}
+
+  /// `next` counts the chunks that all lanes together have taken.
+  void send(const Transfer& transfer, std::atomic<Bytes>& next) const {
+    for (Bytes turn = 0, offset = 0; (offset = next++ * chunk()) < transfer.from.size; ++turn) {
+      const Span slot = slot_for(turn, transfer.from.size - offset);
+      arrived_[turn % slots].wait();
+      std::memcpy(slot.cpu, transfer.from.cpu + offset, slot.size);
+      stream_.copy(transfer.to.part(offset, slot.size), slot);
+      stream_.record(arrived_[turn % slots]);
+    }
+    stream_.synchronize();
+  }
+
+  void receive(const Transfer& transfer, std::atomic<Bytes>& next) const {
+    std::array<Span, slots> destination{};
+    const auto request = [&](Bytes turn) {
+      const Bytes offset = std::min(next++ * chunk(), transfer.from.size);
+      const Span slot = slot_for(turn, transfer.from.size - offset);
+      destination[turn % slots] = transfer.to.part(offset, slot.size);
+      if (slot.size == 0) return;
+      stream_.copy(slot, transfer.from.part(offset, slot.size));
+      stream_.record(arrived_[turn % slots]);
+    };
+    for (Bytes turn = 0; turn < slots; ++turn) request(turn);
+    for (Bytes turn = 0; destination[turn % slots].size > 0; request(turn++)) {
+      const Span to = destination[turn % slots];
+      arrived_[turn % slots].wait();
+      std::memcpy(to.cpu, slot_for(turn, to.size).cpu, to.size);
+    }
+  }
+
+ private:
+  Bytes chunk() const { return bounce_.size / slots; }
+  Span slot_for(Bytes turn, Bytes left) const {
+    return bounce_.part(turn % slots * chunk(), std::min(chunk(), left));
+  }
+
+  Span bounce_;
+  Stream stream_;
+  std::array<Event, slots> arrived_;
+};
+
+Figure staged_bandwidth(Bench& bench, Direction direction, Bytes size) {
+  const Transfer transfer(bench, direction, Kind::pageable, size);
+  auto& crew = bench.crew();
+  const Bytes chunk = std::min(chunk_size, round_up(size / (crew.size() * Lane::slots) + 1, 4 * kib));
+  const Bytes per_lane = chunk * Lane::slots;
+  const Span bounce = bench.memory().take(Kind::pinned, per_lane * crew.size());
+  std::vector<Lane> lanes;
+  lanes.reserve(crew.size());
+  for (Bytes lane = 0; lane < crew.size(); ++lane) lanes.emplace_back(bounce.part(lane * per_lane, per_lane));
+  crew.run([&](unsigned) { bench.gpu().enter(); });
+
+  auto figure = bandwidth(size, bench.sample_on_host([&] {
+    std::atomic<Bytes> next = 0;
+    crew.run([&](unsigned lane) {
+      direction == Direction::h2d ? lanes[lane].send(transfer, next) : lanes[lane].receive(transfer, next);
+    });
+  }));
+  bench.verify(transfer.to, transfer.seed);
+  figure.details["threads"] = crew.size();
+  figure.details["chunk_bytes"] = chunk;
+  return figure;
+}
+
+}  // namespace
+
+void add_staged_copies(Benchmarks& all) {
+  for (const auto direction : {Direction::h2d, Direction::d2h}) {
+    all.on_gpu["copy." + name_of(direction) + ".staged"] = [=](Bench& bench, Size size) {
+      return staged_bandwidth(bench, direction, transfer_size(bench, size, past_cpu_caches));
+    };
+  }
+}
+
+}  // namespace gpumem::worker

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <chrono>
+#include <mutex>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "model/run.hpp"
+
+namespace gpumem::worker {
+
+/// Writes the lines of model/order.hpp to standard output. Any thread may call it.
+class Reporter {
+ public:
+  using Moment = std::chrono::steady_clock::time_point;
+
+  void send(const Json& event);
+  void finish(const Measurement& measurement);
+  /// Reports as disturbed whatever finished after `since`, and ends the process, which frees the GPU.
+  [[noreturn]] void give_way(const std::string& reason, Moment since);
+
+ private:
+  std::recursive_mutex mutex_;
+  std::vector<std::pair<Moment, std::string>> finished_;
+};
+
+}  // namespace gpumem::worker

@@ -1,0 +1,192 @@
+#include "engine/worker/session.hpp"
+
+#include <cstdlib>
+#include <format>
+
+#include "engine/worker/benchmarks/benchmarks.hpp"
+#include "engine/worker/busy.hpp"
+#include "engine/worker/platform.hpp"
+#include "engine/worker/target.hpp"
+#include "model/catalogue.hpp"
+#include "model/ceilings.hpp"
+
+namespace gpumem::worker {
+namespace {
+
+using namespace std::chrono_literals;
+
+Benchmarks all_benchmarks(const Pattern& pattern) {
+  Benchmarks all;
+  for (const auto add : {add_copies, add_staged_copies, add_streaming_kernels, add_latencies, add_calls,
+                         add_reference_kernels, add_host, add_managed}) {
+    add(all);
+  }
+  add_round_trips(all, pattern);
+  return all;
+}
+
+Facts software_facts() {
+  Facts facts{{"source", driver_is_simulated() ? "simulated" : "gpumem"},
+              {"gpumem.version", GPUMEM_VERSION},
+              {"toolkit.version", kernels::toolkit_version()}};
+  for (const std::string name : {"CUDA_VISIBLE_DEVICES", "CUDA_MANAGED_FORCE_DEVICE_ALLOC"}) {
+    if (const char* value = std::getenv(name.c_str())) facts["env." + name] = value;
+  }
+  return facts;
+}
+
+/// One worker process's work on one GPU, or on the host alone.
+class Session {
+ public:
+  explicit Session(const Order& order)
+      : order_(order), benchmarks_(all_benchmarks(order.pattern.value_or(Pattern{}))) {}
+
+  void run() {
+    restart_deadline();
+    add_facts(platform::host_facts());
+    if (!order_.host_only) set_up();
+    if (chosen_ == nullptr && !order_.host_only && !order_.gpus.empty()) return;
+    for (const auto& name : order_.series) {
+      restart_deadline();
+      reporter_.send({{"begin", name}});
+      const auto measurement = measure(find_series(name).value());
+      const bool usable = !target_ || target_->bench().gpu().usable();
+      // The last measurement completes the run, so all else must have been said by then.
+      if (target_ && (!usable || &name == &order_.series.back())) close(usable);
+      reporter_.finish(measurement);
+      if (!usable) return;
+    }
+  }
+
+ private:
+  /// A backstop: the daemon ends a worker sooner, but the worker's own command line does not.
+  void restart_deadline() const { platform::end_after(order_.deadline + 2s); }
+
+  void add_facts(const Facts& facts) {
+    for (const auto& [key, value] : facts) facts_[key] = value;
+    reporter_.send({{"facts", facts}});
+  }
+
+  void choose_gpu() {
+    gpus_ = find_gpus();
+    add_facts({{"host.gpu_count", gpus_.size()}});
+    auto selected = Json::array();
+    for (const auto& gpu : gpus_) {
+      const auto names_it = [&](const std::string& selector) { return selects_gpu(selector, gpu.identity); };
+      if (!gpu.visible || (!order_.gpus.empty() && std::ranges::none_of(order_.gpus, names_it))) continue;
+      if (chosen_ == nullptr) chosen_ = &gpu;
+      selected.push_back(gpu.identity);
+    }
+    if (chosen_ == nullptr) throw Failure("it is gone, hidden, or does not answer", Cause::gpu_lost);
+    reporter_.send({{"gpus", selected}});
+  }
+
+  void set_up() {
+    add_facts(software_facts());
+    try {
+      choose_gpu();
+    } catch (const NoFigure& problem) {
+      reporter_.send({{"gpus", Json::array()}, {"problem", problem.what()}});
+      no_gpu_ = problem;
+      return;
+    }
+    if (order_.series.empty()) return;
+    try {
+      open_gpu();
+    } catch (const NoFigure& problem) {
+      target_.reset();
+      report_errors();
+      no_gpu_ = problem;
+    }
+  }
+
+  void open_gpu() {
+    add_facts(chosen_->card ? chosen_->card->facts() : chosen_->identity);
+    check_available(*chosen_, facts_, order_);
+    const auto needs_gpu = [](const std::string& name) {
+      return find_series(name)->info->needs != Needs::nothing;
+    };
+    if (std::ranges::none_of(order_.series, needs_gpu)) return;
+    target_.emplace(*chosen_, order_, reporter_);
+    add_facts(target_->loaded_facts());
+  }
+
+  void report_errors() {
+    if (chosen_->card) reporter_.send({{"readings", chosen_->card->error_readings()}});
+  }
+
+  void close(bool usable) {
+    if (usable) {
+      try {
+        reporter_.send({{"readings", target_->readings()}});
+      } catch (const NoFigure&) {  // NOLINT(bugprone-empty-catch): what is unknown is absent
+      }
+    }
+    report_errors();
+    target_->look_for_others();
+  }
+
+  /// A job on another GPU needs the host's cores and memory too.
+  void require_quiet_host() const {
+    if (order_.may_share()) return;
+    for (const auto& gpu : gpus_) {
+      if (&gpu == chosen_ || !gpu.card) continue;
+      if (const auto who = who_is_using(*gpu.card)) {
+        throw Busy(std::format("this loads the host, and GPU {} is busy: {}",
+                               *fact_text(gpu.identity, "gpu.index"), *who));
+      }
+    }
+  }
+
+  Figure figure_of(const Series& series) {
+    const auto& info = *series.info;
+    const bool on_host = info.needs == Needs::nothing;
+    if (no_gpu_ && (!on_host || no_gpu_->cause() == Cause::busy)) throw NoFigure(*no_gpu_);
+    if (info.loads_host) require_quiet_host();
+    if (target_) {
+      auto& bench = target_->bench();
+      bench.reset();
+      return on_host ? benchmarks_.on_host.at(info.name)(bench.memory(), bench.crew(), series.size)
+                     : benchmarks_.on_gpu.at(info.name)(bench, series.size);
+    }
+    Memory memory(nullptr, order_.limits);
+    Crew crew(crew_size());
+    return benchmarks_.on_host.at(info.name)(memory, crew, series.size);
+  }
+
+  Measurement measure(const Series& series) {
+    try {
+      auto measurement = figure_of(series).in_unit(series.info->unit);
+      measurement.series = series.name();
+      measurement.method = series.info->method;
+      const auto ceiling = physical_ceiling(measurement.series, facts_);
+      if (ceiling && *measurement.value > *ceiling * 1.02) {
+        throw Failure(
+            std::format("{} GB/s is above the physical limit of {:.1f} GB/s, so the measurement is at fault",
+                        *measurement.value, *ceiling),
+            Cause::above_physical_limit);
+      }
+      return measurement;
+    } catch (const NoFigure& problem) {
+      return problem.measurement(series.name());
+    }
+  }
+
+  const Order& order_;
+  Benchmarks benchmarks_;
+  Reporter reporter_;
+  Facts facts_;
+  std::vector<Candidate> gpus_;
+  const Candidate* chosen_ = nullptr;
+  std::optional<NoFigure> no_gpu_;  ///< Why nothing can be measured on a GPU.
+  std::optional<Target> target_;
+};
+
+}  // namespace
+
+void carry_out(const Order& order) {
+  platform::end_with_parent();
+  Session(order).run();
+}
+
+}  // namespace gpumem::worker

@@ -1,0 +1,54 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <vector>
+
+#include "engine/worker/bench.hpp"
+#include "engine/worker/nvml.hpp"
+#include "engine/worker/reporter.hpp"
+#include "engine/worker/watcher.hpp"
+#include "model/order.hpp"
+
+namespace gpumem::worker {
+
+/// A GPU that could be measured.
+struct Candidate {
+  Facts identity;
+  std::optional<Card> card;  ///< Empty where there is no NVML.
+  bool visible = true;       ///< False if `CUDA_VISIBLE_DEVICES` hides it.
+};
+
+/// This machine's GPUs, found without creating a context. Throws NoFigure if there are none.
+std::vector<Candidate> find_gpus();
+
+/// Throws unless the GPU is free and the operator allows it to be measured.
+void check_available(const Candidate& gpu, const Facts& facts, const Order& order);
+
+/// A GPU with a context on it, watched for other work for as long as it lives.
+class Target {
+ public:
+  Target(const Candidate& candidate, const Order& order, Reporter& reporter);
+
+  Bench& bench() { return bench_; }
+  /// The link and what else CUDA knows, read under load.
+  Facts loaded_facts();
+  /// Clocks under load, and the link's replays since the start.
+  Json readings();
+  /// Ends the process if other work has arrived.
+  void look_for_others();
+
+ private:
+  void while_loaded(const Work& read);
+
+  std::optional<Card> card_;
+  Usage before_;
+  Gpu gpu_;
+  Memory memory_;
+  Crew crew_;
+  Bench bench_;
+  std::optional<unsigned> first_replays_;
+  std::optional<Watcher> watcher_;
+};
+
+}  // namespace gpumem::worker

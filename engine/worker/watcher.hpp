@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <mutex>
+#include <thread>
+
+#include "engine/worker/nvml.hpp"
+#include "engine/worker/reporter.hpp"
+
+namespace gpumem::worker {
+
+/// Watches a GPU from a thread of its own, and ends the process as soon as other work arrives.
+class Watcher {
+ public:
+  /// `before` was read before our context existed. `our_memory` is called from the watching thread.
+  Watcher(const Card& card, Usage before, std::function<Bytes()> our_memory, Reporter& reporter);
+
+  /// Looks once more, now.
+  void look();
+
+ private:
+  const Card& card_;
+  Usage before_;
+  std::function<Bytes()> our_memory_;
+  Reporter& reporter_;
+  std::mutex looking_;
+  Reporter::Moment last_alone_;  ///< Guarded by `looking_`.
+  std::jthread thread_;
+};
+
+}  // namespace gpumem::worker

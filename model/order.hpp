@@ -1,0 +1,47 @@
+#pragma once
+
+// How a supervisor and a worker talk. The order goes in an environment variable. The worker answers on its
+// standard output, with one JSON object a line:
+//
+//   {"gpus": [FACTS...], "problem": TEXT}   The GPUs that the order selects, or why there are none.
+//   {"facts": {...}, "readings": {...}}     More of either, about the first of those GPUs.
+//   {"begin": SERIES}
+//   {"measurement": {...}}
+//   {"disturbed": REASON, "series": [...]}  Other work arrived and may have touched these. The worker is
+//   gone.
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "model/facts.hpp"
+#include "model/job.hpp"
+#include "model/limits.hpp"
+
+namespace gpumem {
+
+constexpr auto order_variable = "GPUMEM_ORDER";
+
+/// What one worker process is to do.
+struct Order {
+  std::vector<std::string> series;  ///< With none, the worker only lists the GPUs.
+  std::vector<std::string> gpus;    ///< Indexes or UUIDs; empty for all. It measures the first that fits.
+  bool host_only = false;           ///< Leave the driver alone.
+  bool run_if_busy = false;
+  std::optional<Pattern> pattern;
+  Limits limits;
+  std::chrono::milliseconds deadline{60'000};  ///< For setting up, and for each series.
+
+  /// Whether the request and the operator both accept measuring beside other work.
+  bool may_share() const { return run_if_busy && limits.allow_busy; }
+};
+
+Order order_for(const JobSpec& job, const Limits& limits);
+/// The facts that a supervisor adds to what its workers report.
+Facts stamped_facts(const std::string& host_name, const std::map<std::string, std::string>& labels);
+
+Order parse_order(const Field& field);
+void to_json(Json& json, const Order& order);
+
+}  // namespace gpumem

@@ -1,0 +1,81 @@
+#include "tests/sim/machine.hpp"
+
+#include <unistd.h>
+
+#include <atomic>
+#include <csignal>
+#include <format>
+#include <fstream>
+#include <iostream>
+#include <thread>
+
+namespace sim {
+namespace {
+
+std::atomic<Nanos> host_clock = 0;
+
+}  // namespace
+
+std::recursive_mutex& mutex() {
+  static std::recursive_mutex shared;
+  return shared;
+}
+
+std::deque<Device>& devices() {
+  static auto all = [] {
+    std::deque<Device> made;
+    for (const auto& gpu : profile().gpus) {
+      made.push_back({gpu, gpu.uuid});
+      for (unsigned slice = 0; slice < gpu.mig_slices.size(); ++slice) {
+        made.push_back(
+            {gpu, std::format("MIG-{:08x}{}", slice + 1, gpu.uuid.substr(12)), gpu.mig_slices[slice]});
+      }
+    }
+    return made;
+  }();
+  return all;
+}
+
+Nanos host_time() { return host_clock; }
+void host_spends(Nanos time) { host_clock += time; }
+void host_waits_until(Nanos time) { host_spends(std::max(0.0, time - host_time())); }
+
+void log(std::string_view event, Bytes size) {
+  if (profile().log.empty()) return;
+  std::ofstream(profile().log, std::ios::app)
+      << std::format("{{\"pid\": {}, \"event\": \"{}\", \"bytes\": {}}}\n", getpid(), event, size);
+}
+
+void violation(const std::string& what) {
+  std::cerr << "simulated driver: " << what << '\n';
+  std::abort();
+}
+
+std::string_view planted(std::string_view call, bool is_kernel) {
+  static std::vector<int> seen(profile().faults.size());
+  for (std::size_t i = 0; i < seen.size(); ++i) {
+    const auto& fault = profile().faults[i];
+    if (fault.call != call && (fault.call != "*" || is_kernel)) continue;
+    if (const int nth = seen[i]++ - fault.skip; nth < 0 || nth >= fault.times) continue;
+    log(fault.effect);
+    if (fault.effect == "crash") {
+      std::signal(SIGSEGV, SIG_DFL);
+      std::raise(SIGSEGV);
+    }
+    if (fault.effect == "hang") {
+      // NVML goes on answering other threads, as it does beside a hung kernel.
+      mutex().unlock();
+      while (true) std::this_thread::sleep_for(std::chrono::hours(1));
+    }
+    return fault.effect;
+  }
+  return "";
+}
+
+}  // namespace sim
+
+/// Reading it takes a moment, so that work on the CPU alone never seems to take no time at all.
+extern "C" std::int64_t gpumem_sim_clock_ns() {
+  sim::host_spends(1);
+  return static_cast<std::int64_t>(sim::host_time());
+}

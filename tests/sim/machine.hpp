@@ -1,0 +1,57 @@
+#pragma once
+
+// What all parts of the simulated driver share. `mutex()` guards everything but the clock.
+
+#include <cuda.h>
+
+#include <array>
+#include <chrono>
+#include <deque>
+#include <mutex>
+#include <string>
+#include <string_view>
+
+#include "tests/sim/profile.hpp"
+
+namespace sim {
+
+/// Virtual nanoseconds. A size over a rate in GB/s is one.
+using Nanos = double;
+
+constexpr Nanos cost(Bytes size, double gb_per_s) { return static_cast<double>(size) / gb_per_s; }
+
+/// A whole card, or one MIG slice of it.
+struct Device {
+  const Gpu& spec;
+  std::string uuid, mig_profile;
+  int contexts = 0;
+  CUresult sticky = CUDA_SUCCESS;
+  Bytes allocated = 0, managed_resident = 0;
+  std::array<Nanos, 2> link_free{};  ///< When each direction is next free.
+  std::chrono::steady_clock::time_point last_work{};
+};
+
+std::recursive_mutex& mutex();
+std::deque<Device>& devices();
+
+Nanos host_time();
+void host_spends(Nanos time);
+void host_waits_until(Nanos time);
+
+void log(std::string_view event, Bytes size = 0);
+/// Ends the process: the caller did what the documentation forbids or leaves undefined.
+[[noreturn]] void violation(const std::string& what);
+
+/// The effect planted for this call, if any. A crash or a hang does not return.
+std::string_view planted(std::string_view call, bool is_kernel = false);
+
+/// Makes the driver call that is under way return this code.
+struct Refusal {
+  CUresult code;
+};
+
+inline void require(bool holds, CUresult code = CUDA_ERROR_INVALID_VALUE) {
+  if (!holds) throw Refusal{code};  // NOLINT(bugprone-std-exception-baseclass)
+}
+
+}  // namespace sim

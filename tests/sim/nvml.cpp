@@ -1,0 +1,229 @@
+#include <nvml.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+#include <functional>
+
+#include "tests/sim/machine.hpp"
+
+using namespace sim;
+
+namespace {
+
+constexpr Bytes context_size = 300 * mib;
+bool started = false;
+
+/// Runs `body` as an NVML call about this device. It returns whether the call is supported.
+nvmlReturn_t about(nvmlDevice_t handle, const std::function<bool(const Device&, const Gpu&)>& body,
+                   std::string_view call = __builtin_FUNCTION()) {
+  const std::scoped_lock lock(mutex());
+  if (!started) return NVML_ERROR_UNINITIALIZED;
+  if (!planted(call).empty()) return NVML_ERROR_UNKNOWN;
+  const auto& device = *reinterpret_cast<const Device*>(handle);
+  return body(device, device.spec) ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+}
+
+template <class Value>
+bool answer(Value* to, std::type_identity_t<Value> value) {
+  *to = value;
+  return true;
+}
+
+bool answer(char* to, unsigned room, const std::string& text) {
+  return std::snprintf(to, room, "%s", text.c_str()) >= 0;
+}
+
+nvmlEnableState_t state(bool enabled) { return enabled ? NVML_FEATURE_ENABLED : NVML_FEATURE_DISABLED; }
+
+bool is_loaded(const Device& board) {
+  return std::ranges::any_of(devices(), [&](const Device& device) {
+    return &device.spec == &board.spec &&
+           std::chrono::steady_clock::now() - device.last_work < std::chrono::seconds(2);
+  });
+}
+
+/// Everybody on the device now, this process included.
+std::vector<Other> present(const Device& device) {
+  auto all = device.spec.others;
+  std::erase_if(all, [](const Other& other) {
+    return !other.while_file.empty() && !std::filesystem::exists(other.while_file);
+  });
+  if (device.contexts > 0) {
+    all.push_back({.pid = static_cast<unsigned>(getpid()),
+                   .load_percent = is_loaded(device) ? 100U : 0U,
+                   .memory_bytes = context_size + device.allocated + device.managed_resident});
+  }
+  return all;
+}
+
+nvmlReturn_t list_processes(nvmlDevice_t handle, unsigned* count, nvmlProcessInfo_t* infos,
+                            bool Other::* role) {
+  return about(handle, [&](const Device& device, const Gpu& gpu) {
+    *count = 0;
+    for (const auto& other : present(device)) {
+      if (other.*role && !gpu.hides_processes) infos[(*count)++] = {other.pid, other.memory_bytes};
+    }
+    return gpu.lists_processes;
+  });
+}
+
+}  // namespace
+
+// NOLINTBEGIN(readability-identifier-naming): the header's names
+extern "C" {
+
+nvmlReturn_t nvmlInit_v2() {
+  const std::scoped_lock lock(mutex());
+  if (!planted("nvmlInit_v2").empty()) return NVML_ERROR_UNKNOWN;
+  started = profile().nvml_init_error == 0;
+  return static_cast<nvmlReturn_t>(profile().nvml_init_error);
+}
+
+nvmlReturn_t nvmlSystemGetDriverVersion(char* version, unsigned length) {
+  answer(version, length, profile().driver_version);
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlSystemGetProcessName(unsigned pid, char* name, unsigned length) {
+  for (const auto& gpu : profile().gpus) {
+    const auto found = std::ranges::find(gpu.others, pid, &Other::pid);
+    if (found != gpu.others.end() && answer(name, length, found->name)) return NVML_SUCCESS;
+  }
+  return NVML_ERROR_NOT_FOUND;
+}
+
+nvmlReturn_t nvmlDeviceGetCount_v2(unsigned* count) {
+  *count = static_cast<unsigned>(profile().gpus.size());
+  return started ? NVML_SUCCESS : NVML_ERROR_UNINITIALIZED;
+}
+
+nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* handle) {
+  const auto& gpu = profile().gpus.at(index);
+  *handle = reinterpret_cast<nvmlDevice_t>(&*std::ranges::find(devices(), gpu.uuid, &Device::uuid));
+  return gpu.lost ? NVML_ERROR_GPU_IS_LOST : NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t handle, unsigned* current, unsigned* pending) {
+  return about(handle,
+               [&](auto&, auto& gpu) { return answer(current, *pending = gpu.mig_slices.empty() ? 0 : 1); });
+}
+
+nvmlReturn_t nvmlDeviceGetMaxMigDeviceCount(nvmlDevice_t handle, unsigned* count) {
+  return about(handle, [&](auto&, auto&) { return answer(count, 7); });
+}
+
+nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t handle, unsigned index, nvmlDevice_t* slice) {
+  const auto& board = *reinterpret_cast<const Device*>(handle);
+  if (index >= board.spec.mig_slices.size()) return NVML_ERROR_NOT_FOUND;
+  *slice =
+      reinterpret_cast<nvmlDevice_t>(&std::ranges::find(devices(), board.uuid, &Device::uuid)[index + 1]);
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t handle, char* uuid, unsigned length) {
+  return about(handle, [&](auto& device, auto&) { return answer(uuid, length, device.uuid); });
+}
+
+nvmlReturn_t nvmlDeviceGetName(nvmlDevice_t handle, char* name, unsigned length) {
+  return about(handle, [&](auto& device, auto& gpu) {
+    return answer(name, length, gpu.model + (device.mig_profile.empty() ? "" : " MIG " + device.mig_profile));
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetVbiosVersion(nvmlDevice_t handle, char* version, unsigned length) {
+  return about(handle, [&](auto&, auto&) { return answer(version, length, "00.00.00.00.01"); });
+}
+
+nvmlReturn_t nvmlDeviceGetPciInfo_v3(nvmlDevice_t handle, nvmlPciInfo_t* pci) {
+  return about(handle,
+               [&](auto&, auto& gpu) { return !gpu.integrated && answer(pci, {.bus = gpu.pci_bus}); });
+}
+
+nvmlReturn_t nvmlDeviceGetDisplayActive(nvmlDevice_t handle, nvmlEnableState_t* active) {
+  return about(handle, [&](auto&, auto& gpu) { return answer(active, state(gpu.display)); });
+}
+
+nvmlReturn_t nvmlDeviceGetEnforcedPowerLimit(nvmlDevice_t handle, unsigned* limit) {
+  return about(handle, [&](auto&, auto&) { return answer(limit, 250'000); });
+}
+
+nvmlReturn_t nvmlDeviceGetEccMode(nvmlDevice_t handle, nvmlEnableState_t* current,
+                                  nvmlEnableState_t* pending) {
+  return about(handle, [&](auto&, auto&) { return answer(current, *pending = state(true)); });
+}
+
+nvmlReturn_t nvmlDeviceGetComputeMode(nvmlDevice_t handle, nvmlComputeMode_t* mode) {
+  return about(handle, [&](auto&, auto& gpu) {
+    return answer(mode, gpu.compute_mode == "exclusive" ? NVML_COMPUTEMODE_EXCLUSIVE_PROCESS
+                                                        : NVML_COMPUTEMODE_DEFAULT);
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkGeneration(nvmlDevice_t handle, unsigned* generation) {
+  return about(handle, [&](auto& device, auto& gpu) {
+    return !gpu.integrated && answer(generation, is_loaded(device) ? gpu.pcie_generation : 1);
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetCurrPcieLinkWidth(nvmlDevice_t handle, unsigned* width) {
+  return about(handle, [&](auto&, auto& gpu) { return !gpu.integrated && answer(width, gpu.pcie_width); });
+}
+
+nvmlReturn_t nvmlDeviceGetMaxPcieLinkGeneration(nvmlDevice_t handle, unsigned* generation) {
+  return about(handle, [&](auto&, auto& gpu) {
+    return !gpu.integrated && answer(generation, gpu.pcie_max_generation);
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t handle, nvmlTemperatureSensors_t, unsigned* celsius) {
+  return about(handle, [&](auto&, auto&) { return answer(celsius, 41); });
+}
+
+nvmlReturn_t nvmlDeviceGetClockInfo(nvmlDevice_t handle, nvmlClockType_t, unsigned* clock) {
+  return about(handle, [&](auto& device, auto&) { return answer(clock, is_loaded(device) ? 1500 : 200); });
+}
+
+// Only the name that driver 525 has.
+nvmlReturn_t nvmlDeviceGetCurrentClocksThrottleReasons(nvmlDevice_t handle, unsigned long long* reasons) {
+  return about(handle, [&](auto& device, auto& gpu) {
+    return answer(reasons, is_loaded(device) ? gpu.throttle_bits : 1);
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t handle, nvmlMemoryErrorType_t type,
+                                         nvmlEccCounterType_t, unsigned long long* count) {
+  return about(handle, [&](auto&, auto& gpu) {
+    return answer(count, type == NVML_MEMORY_ERROR_TYPE_UNCORRECTED ? gpu.ecc_uncorrected : 0);
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t handle, nvmlMemory_v2_t* memory) {
+  if (memory->version != nvmlMemory_v2) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
+  return about(handle, [&](auto& device, auto& gpu) {
+    *memory = {.version = memory->version, .total = gpu.memory_bytes};
+    for (const auto& other : present(device)) memory->used += other.memory_bytes;
+    return gpu.reports_memory;
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t handle, nvmlUtilization_t* load) {
+  return about(handle, [&](auto& device, auto& gpu) {
+    *load = {gpu.stale_load_percent, 0};
+    for (const auto& other : present(device)) load->gpu = std::max(load->gpu, other.load_percent);
+    return gpu.reports_load && gpu.mig_slices.empty();
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t handle, unsigned* count,
+                                                     nvmlProcessInfo_t* infos) {
+  return list_processes(handle, count, infos, &Other::computes);
+}
+
+nvmlReturn_t nvmlDeviceGetGraphicsRunningProcesses_v3(nvmlDevice_t handle, unsigned* count,
+                                                      nvmlProcessInfo_t* infos) {
+  return list_processes(handle, count, infos, &Other::draws);
+}
+}
+// NOLINTEND(readability-identifier-naming)
