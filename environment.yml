@@ -23,10 +23,9 @@ dependencies:
   - libsqlite 3.54.1 h0737f62_* # the build without ICU
   - nlohmann_json 3.12.*
   - openssl 3.*
-  - reproc-cpp 14.*
   - spdlog 1.17.*
   - sqlitecpp 3.3.*
-  - zlib
+  - zstd
   # Tests
   - gtest
   - gmock

@@ -33,10 +33,12 @@ find_installer() {
   }
 }
 
-# Makes the folder $2 hold the environment that the manifest $1 describes.
+# Makes the folder $2 hold the environment that the manifest $1 describes, and sets toolchain_stamp to a
+# file that is as old as that installation.
 install_toolchain() {
   local manifest=$1 prefix=$2 installer
-  cmp -s "$manifest" "$prefix/environment.yml" && return
+  toolchain_stamp=$prefix/installed-$(sha256sum <"$manifest" | cut -c1-16)
+  [[ -e $toolchain_stamp ]] && return
   if [[ -e $prefix && ! -d $prefix/conda-meta && -n $(ls -A "$prefix") ]]; then
     echo "$prefix is not a conda environment; move it away, or name another in GPUMEM_TOOLCHAIN." >&2
     return 1
@@ -46,5 +48,5 @@ install_toolchain() {
   rm -rf "$prefix"
   CONDA_ALWAYS_YES=true MAMBA_ALWAYS_YES=true \
     "$installer" env create --quiet --prefix "$prefix" --file "$manifest" >&2 || return
-  cp "$manifest" "$prefix/environment.yml"
+  touch "$toolchain_stamp"
 }
