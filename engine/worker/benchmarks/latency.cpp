@@ -70,9 +70,11 @@ Figure chase_latency(Bench& bench, Span span, bool uncached) {
   } else {
     walk.link_on_gpu();
   }
-  // Linking left the chain's end in L2.
-  if (!preload)
-    bench.fill(bench.memory().take(Kind::device, bench.memory().fit(Kind::device, 2 * can.l2_size, 4)));
+  // Linking left the chain in a cache: the GPU's L2, or the part of the CPU's that takes writes from devices.
+  if (!preload) {
+    const Bytes flush = on_host ? transfer_size(bench, {}, link_size) : bench.memory().fit(Kind::device, 2 * can.l2_size, 4);
+    bench.fill(bench.memory().take(on_host ? Kind::pinned : Kind::device, flush));
+  }
 
   // Multiprocessors lie at different distances from memory, so each sample takes the mean of several.
   constexpr std::uint32_t places = 8;
