@@ -2,14 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <format>
 #include <ranges>
 #include <set>
 
 #include "analysis/statistics.hpp"
 #include "analysis/words.hpp"
-#include "model/catalogue.hpp"
-#include "model/error.hpp"
 
 namespace gpumem::analysis {
 namespace {
@@ -96,13 +93,6 @@ Json points_of(const Fleet& fleet, const Timeline& timeline, const Filter& filte
   }
   std::ranges::reverse(points);
   return points;
-}
-
-void refuse_unknown_series(const Fleet& fleet, const std::string& series) {
-  std::vector<std::string> known;
-  for (const auto& info : catalogue()) known.push_back(info.name);
-  for (const auto& key : fleet.history().series) known.push_back(key.name);
-  throw InvalidInput(std::format("series: {} is unknown; {}", quote(series), suggest(series, known)));
 }
 
 }  // namespace
@@ -201,9 +191,7 @@ Json standing_item(const Fleet& fleet, const Profile& profile, const Standings& 
 }
 
 std::vector<Timeline> find_timelines(const Fleet& fleet, const std::string& series, const Filter& filter) {
-  const auto known = find_series(series);
-  const auto ids = fleet.series_named(known ? known->name() : series);
-  if (!known && ids.empty()) refuse_unknown_series(fleet, series);
+  const auto ids = fleet.series_named(series);
   std::vector<Timeline> timelines;
   for (const auto& profile : fleet.profiles()) {
     RunFilter fits(filter);

@@ -52,7 +52,7 @@ struct Timeline {
   const Profile* profile = nullptr;
   std::vector<const Trace*> traces;
 };
-/// Throws InvalidInput if neither the catalogue nor any run knows the series.
+
 std::vector<Timeline> find_timelines(const Fleet& fleet, const std::string& series, const Filter& filter);
 Json timeline_item(const Fleet& fleet, const Timeline& timeline, const Filter& filter);
 

@@ -209,9 +209,12 @@ std::optional<Finding> managed_zero_copy_fallback(const Observation& seen) {
   const auto device = seen.highest({"device.read", "device.copy", "copy.d2d"});
   const auto remote = seen.figure("zero_copy.latency");
   const double link_rate = link ? link->value : physical_ceiling("copy.h2d.pinned", seen.facts()).value_or(0);
-  const bool streams = resident && (link_rate > 0 ? resident->value < 2.2 * link_rate &&
-                                                        (!device || resident->value < device->value / 3)
-                                                  : device && resident->value < device->value / 10);
+  const double memory_rate =
+      device ? device->value : physical_ceiling("device.read", seen.facts()).value_or(0);
+  // Bytes are counted both read and written, so the link can give twice its rate.
+  const double most_over_link = link_rate > 0 ? 2.2 * link_rate : memory_rate / 10;
+  const bool streams =
+      resident && resident->value < most_over_link && (memory_rate == 0 || resident->value < memory_rate / 3);
   const bool chases = objects && remote && objects->value > 0.7 * remote->value;
   if (!streams && !chases) return std::nullopt;
   return Finding{

@@ -104,9 +104,4 @@ bool is_wanted(const Filter& filter, const Facts& facts, const Track& track) {
          });
 }
 
-bool is_selected(const std::vector<std::string>& patterns, std::string_view name) {
-  return patterns.empty() ||
-         std::ranges::any_of(patterns, [&](const auto& pattern) { return wildcard_match(pattern, name); });
-}
-
 }  // namespace gpumem::analysis

@@ -67,7 +67,4 @@ class RunFilter {
 /// Whether a GPU is among those asked about: its present facts fit, and some run fits the dates and ids.
 bool is_wanted(const Filter& filter, const Facts& facts, const Track& track);
 
-/// Whether the name fits one of the patterns, or there are none.
-bool is_selected(const std::vector<std::string>& patterns, std::string_view name);
-
 }  // namespace gpumem::analysis

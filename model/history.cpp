@@ -30,6 +30,11 @@ SeriesKey SeriesKey::of(const Measurement& measurement) {
           .method = measurement.method.value_or(1)};
 }
 
+bool is_selected(const std::vector<std::string>& patterns, std::string_view name) {
+  return patterns.empty() ||
+         std::ranges::any_of(patterns, [&](const auto& pattern) { return wildcard_match(pattern, name); });
+}
+
 SeriesId HistoryBuilder::series_id(const SeriesKey& key) {
   const auto [entry, is_new] = ids_.try_emplace(key, static_cast<SeriesId>(series_.size()));
   if (is_new) series_.push_back(key);

@@ -29,6 +29,9 @@ struct SeriesKey {
   auto operator<=>(const SeriesKey&) const = default;
 };
 
+/// Whether a series' name fits one of the patterns, or there are none.
+bool is_selected(const std::vector<std::string>& patterns, std::string_view name);
+
 /// An index into `History::series`.
 using SeriesId = std::uint32_t;
 /// Equal lists from one builder are one object, so they can be compared by address.

@@ -72,7 +72,8 @@ Figure chase_latency(Bench& bench, Span span, bool uncached) {
   }
   // Linking left the chain in a cache: the GPU's L2, or the part of the CPU's that takes writes from devices.
   if (!preload) {
-    const Bytes flush = on_host ? transfer_size(bench, {}, link_size) : bench.memory().fit(Kind::device, 2 * can.l2_size, 4);
+    const Bytes flush =
+        on_host ? transfer_size(bench, {}, link_size) : bench.memory().fit(Kind::device, 2 * can.l2_size, 4);
     bench.fill(bench.memory().take(on_host ? Kind::pinned : Kind::device, flush));
   }
 
