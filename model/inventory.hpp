@@ -22,6 +22,15 @@ struct RunDates {
   std::optional<Time> last_good;
 };
 
+/// What an agent last told its hub, since the hub started.
+struct AgentCondition {
+  bool connected = false;
+  bool paused = false;
+  std::chrono::seconds clock_offset{};  ///< How far its clock is ahead of the hub's.
+  std::int64_t undelivered_runs = 0;
+  std::int64_t rejected_runs = 0;
+};
+
 struct HostEntry {
   std::string name;
   HostRole role = HostRole::posted;
@@ -35,6 +44,7 @@ struct HostEntry {
   std::optional<Time> retired_at;
   /// The longest wait between two sweeps, where a schedule covers it.
   std::optional<std::chrono::seconds> sweep_period;
+  AgentCondition condition;
 };
 
 /// A GPU is `missing` when its host no longer lists it, and `replaced` once another has its slot.

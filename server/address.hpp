@@ -1,0 +1,22 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace gpumem::server {
+
+constexpr int default_port = 7460;
+
+struct Address {
+  std::string host;  ///< A name or a numeric address, without brackets.
+  std::optional<int> port;
+
+  /// Reads `HOST`, `HOST:PORT` or `[IPV6]:PORT`. Empty if it is none of these.
+  static std::optional<Address> parse(std::string_view text);
+  std::string text() const;
+  /// Decided by its spelling, since whoever owns a name decides what it resolves to.
+  bool is_loopback() const;
+};
+
+}  // namespace gpumem::server

@@ -1,0 +1,67 @@
+#include "server/daemon.hpp"
+
+#include <format>
+
+#include "model/error.hpp"
+#include "server/agent.hpp"
+#include "server/fleet.hpp"
+#include "server/log.hpp"
+#include "server/routes.hpp"
+
+namespace gpumem::server {
+namespace {
+
+void check_exposure(const Settings& settings, Access& access) {
+  if (settings.listen.is_loopback()) return;
+  if (!access.needs_tokens()) {
+    throw InvalidInput(
+        std::format("will not listen on {}, beyond loopback, without tokens; first run `gpumem token "
+                    "create --scope admin --data {}`",
+                    settings.listen.text(), settings.engine.data.string()));
+  }
+  if (!settings.tls && !settings.allow_cleartext) {
+    throw InvalidInput(
+        std::format("tokens would reach {} in clear; give --tls-cert and --tls-key, or --allow-cleartext",
+                    settings.listen.text()));
+  }
+}
+
+}  // namespace
+
+void serve(const Settings& settings, const std::function<void()>& until_told_to_stop) {
+  if (settings.hub) Agent::check(*settings.hub);
+  storage::Database database(settings.engine.data, storage::Database::User::daemon);
+  Access access(database, settings.allowed_origins);
+  check_exposure(settings, access);
+  Api api(access);
+  // The port comes before the engine, so that a daemon that cannot start runs no job.
+  auto http = std::make_unique<HttpServer>(settings.listen, settings.tls, api);
+
+  Signals signals;
+  LocalHost local_host(database, settings, signals);
+  JobBoard jobs(database, settings, signals, local_host);
+  Scheduler scheduler(database, settings, signals, jobs);
+  Fleet fleet(database, settings, signals, jobs, scheduler);
+  const auto agent = settings.hub
+                         ? std::make_unique<Agent>(database, settings, signals, local_host, jobs, scheduler)
+                         : nullptr;
+  const Services services{settings, database, signals, local_host, jobs, scheduler, fleet, agent.get()};
+  api.get("/healthz", Scope::open, {}, [](const Request&) { return Json{{"status", "ok"}}; });
+  for (const auto add : {add_job_routes, add_run_routes, add_inventory_routes, add_schedule_routes,
+                         add_fleet_routes, add_analysis_routes, add_show_routes}) {
+    add(api, services);
+  }
+
+  http->start();
+  log(LogLevel::info, std::format("gpumem {} on {}, with its data in {}", GPUMEM_VERSION,
+                                  settings.engine.host_name, settings.engine.data.string()));
+  log(LogLevel::info, "listening on " + http->url());
+  until_told_to_stop();
+
+  // In this order, so that those who wait for a job hear how it ended.
+  jobs.stop();
+  signals.close();
+  http.reset();
+}
+
+}  // namespace gpumem::server

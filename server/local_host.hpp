@@ -1,0 +1,41 @@
+#pragma once
+
+#include <memory>
+#include <mutex>
+#include <set>
+
+#include "engine/survey.hpp"
+#include "server/settings.hpp"
+#include "server/signals.hpp"
+#include "storage/database.hpp"
+
+namespace gpumem::server {
+
+/// Keeps this machine's entry in the inventory, by surveys in the background. Any thread may use it.
+class LocalHost {
+ public:
+  LocalHost(storage::Database& database, const Settings& settings, Signals& signals);
+
+  /// The last survey. It waits for the first.
+  std::shared_ptr<const engine::Survey> survey();
+  /// Returns once the inventory holds a survey that began after this call.
+  void refresh();
+  /// Has another survey made, without waiting for it, unless the last one found just these GPUs.
+  void expect(const std::set<std::string>& gpus);
+
+ private:
+  /// Surveys unless one has begun since then.
+  void survey_since(Clock::time_point since);
+  std::shared_ptr<const engine::Survey> last();
+
+  storage::Database& database_;
+  const Settings& settings_;
+  Signals& signals_;
+  std::mutex surveying_;
+  Clock::time_point began_at_ = Clock::time_point::min();  ///< Guarded by `surveying_`.
+  std::mutex mutex_;
+  std::shared_ptr<const engine::Survey> last_;  ///< Guarded by `mutex_`.
+  std::optional<Routine> routine_;
+};
+
+}  // namespace gpumem::server

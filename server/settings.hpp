@@ -1,0 +1,28 @@
+#pragma once
+
+#include <chrono>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "engine/settings.hpp"
+#include "server/address.hpp"
+#include "server/http_client.hpp"
+#include "server/http_server.hpp"
+
+namespace gpumem::server {
+
+struct Settings {
+  engine::Settings engine;
+  Address listen{"127.0.0.1", default_port};
+  std::optional<TlsFiles> tls;
+  bool allow_cleartext = false;
+  std::vector<std::string> allowed_origins;
+  std::optional<Endpoint> hub;
+  std::size_t max_queue = 100;  ///< Unfinished jobs for one host.
+  std::chrono::milliseconds survey_interval = std::chrono::minutes(10);
+  std::chrono::milliseconds agent_timeout =
+      std::chrono::minutes(1);  ///< Silent this long, an agent is absent.
+};
+
+}  // namespace gpumem::server

@@ -1,0 +1,13 @@
+find_package(SQLiteCpp REQUIRED)
+# SQLiteCpp links SQLite by a name about which CMake 4 would warn on every configure.
+set_property(TARGET SQLite::SQLite3 PROPERTY DEPRECATION)
+find_package(OpenSSL REQUIRED)
+find_package(zstd REQUIRED)
+include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+
+gpumem_sources(sources)
+add_library(gpumem_storage STATIC ${sources})
+target_link_libraries(gpumem_storage PUBLIC gpumem_model PRIVATE SQLiteCpp OpenSSL::Crypto zstd::libzstd)
+
+file(GLOB migrations CONFIGURE_DEPENDS migrations/*.sql)
+gpumem_embed(gpumem_storage migration_files ${migrations})

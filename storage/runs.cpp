@@ -1,0 +1,174 @@
+#include "storage/runs.hpp"
+
+#include <zstd.h>
+
+#include <algorithm>
+#include <bit>
+#include <format>
+
+#include "storage/fact_sets.hpp"
+#include "storage/inventory.hpp"
+
+namespace gpumem::storage {
+namespace {
+
+static_assert(std::endian::native == std::endian::little);
+
+/// How far ahead of ours an honest clock may be.
+constexpr auto clock_slack = std::chrono::minutes(5);
+
+std::string compress(std::string_view text) {
+  constexpr int level = 1;
+  std::string packed(ZSTD_compressBound(text.size()), '\0');
+  const auto size = ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), level);
+  if (ZSTD_isError(size)) throw StorageError(ZSTD_getErrorName(size));
+  return packed.substr(0, size);
+}
+
+std::string decompress(std::string_view packed) {
+  constexpr unsigned long long largest = 1 << 28;
+  const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
+  std::string text(size <= largest ? size : 0, '\0');
+  if (text.empty() || ZSTD_decompress(text.data(), size, packed.data(), packed.size()) != size) {
+    throw StorageError("a stored run is damaged");
+  }
+  return text;
+}
+
+/// What a measurement has in common with the same one on other nights.
+Json outline(const Measurement& measurement) {
+  Measurement kept{.series = measurement.series,
+                   .status = measurement.status,
+                   .unit = measurement.unit,
+                   .method = measurement.method,
+                   .params = measurement.params};
+  if (measurement.status != Status::ok) {
+    kept.reason = measurement.reason;
+    if (const auto cause = measurement.cause()) kept.details["cause"] = name_of(*cause);
+  }
+  return kept;
+}
+
+std::int64_t intern_list(Connection& db, const std::string& list) {
+  if (const auto id = db.integer("SELECT id FROM lists WHERE list = ?", {list})) return *id;
+  return *db.integer("INSERT INTO lists (list) VALUES (?) RETURNING id", {list});
+}
+
+void raise_revision(Connection& db) {
+  db.execute("UPDATE state SET value = value + 1 WHERE name = 'runs_revision'");
+}
+
+/// Compares values, not text, so that 16 and 16.0 are the same.
+bool same_content(Connection& db, RunNumber stored, const PackedRun& run) {
+  auto row = db.query(
+      "SELECT facts, coalesce(readings, 'null'), body FROM runs JOIN fact_sets ON fact_sets.id = fact_set "
+      "JOIN documents ON run = seq WHERE seq = ?",
+      {stored});
+  return row.next() && Json::parse(row.bytes(0)) == Json(run.facts) &&
+         Json::parse(row.bytes(1)) == Json::parse(run.readings.value_or("null")) &&
+         (row.bytes(2) == run.body ||
+          Json::parse(decompress(row.bytes(2))) == Json::parse(decompress(run.body)));
+}
+
+// A run from the future is filed just before its GPU's latest honest run, whichever of the two arrives first.
+
+Time place_misdated(Connection& db, const Facts& facts, Time received_at) {
+  auto row = db.query(
+      "SELECT max(at) - 1 FROM fact_sets JOIN runs ON fact_set = fact_sets.id "
+      "WHERE gpu = ?1 AND (gpu <> '' OR host = ?2) AND NOT misdated",
+      {gpu_identity(facts), fact_text(facts, "host.name")});
+  row.next();
+  return row.maybe_time(0).value_or(received_at);
+}
+
+void overtake_misdated(Connection& db, const Facts& facts, Time at) {
+  if (!db.integer("SELECT 1 FROM runs INDEXED BY misdated_runs WHERE misdated AND at >= ?", {at})) return;
+  const auto place = place_misdated(db, facts, at);
+  const int moved = db.execute(
+      "UPDATE runs INDEXED BY misdated_runs SET at = ?3 WHERE misdated AND at > ?3 AND fact_set IN "
+      "(SELECT id FROM fact_sets WHERE gpu = ?1 AND (gpu <> '' OR host = ?2))",
+      {gpu_identity(facts), fact_text(facts, "host.name"), place});
+  if (moved == 0) return;
+  raise_revision(db);
+  recount_runs(db, *fact_text(facts, "host.name"), gpu_identity(facts));
+}
+
+}  // namespace
+
+PackedRun::PackedRun(const Run& run) : id(run.id), started_at(run.started_at), facts(run.facts) {
+  if (!run.job.empty()) job = run.job;
+  if (!run.readings.is_null()) readings = dump_json(run.readings);
+  auto measured = Json::array();
+  auto missed = Json::array();
+  for (const auto& measurement : run.measurements) {
+    (measurement.status == Status::ok ? measured : missed).push_back(outline(measurement));
+    if (measurement.status != Status::ok) continue;
+    const auto bytes = std::bit_cast<std::array<char, sizeof(double)>>(measurement.value.value());
+    figures.append(bytes.data(), bytes.size());
+  }
+  good = !measured.empty() && std::ranges::count(run.measurements, Status::failed, &Measurement::status) == 0;
+  series = dump_json(measured);
+  gaps = dump_json(missed);
+  Json rest = run;
+  rest.erase("facts");
+  rest.erase("readings");
+  body = compress(dump_json(rest));
+}
+
+Stored store_run(Connection& db, const PackedRun& run, const Receipt& receipt) {
+  if (const auto known = find_run(db, run.id)) {
+    return same_content(db, *known, run) ? Stored::duplicate : Stored::conflict;
+  }
+  if (db.integer("SELECT 1 FROM deleted_runs WHERE id = ?", {run.id})) return Stored::deleted;
+
+  const auto corrected = std::max(run.started_at - receipt.clock_offset, Time{});
+  const bool misdated = corrected > receipt.at + clock_slack;
+  const auto at = misdated ? place_misdated(db, run.facts, receipt.at) : corrected;
+  const auto fact_set = intern_facts(db, run.facts);
+  const auto series = intern_list(db, run.series);
+  db.execute("INSERT OR IGNORE INTO tracks VALUES (?, ?)", {fact_set, series});
+  db.execute(
+      "INSERT INTO runs (id, job, fact_set, series, gaps, at, misdated, good, received_at, received_from, "
+      "readings, figures) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      {run.id, run.job, fact_set, series, intern_list(db, run.gaps), at, misdated, run.good, receipt.at,
+       receipt.from, run.readings, Blob{run.figures}});
+  db.execute("INSERT INTO documents VALUES (last_insert_rowid(), ?)", {Blob{run.body}});
+  if (!misdated) overtake_misdated(db, run.facts, at);
+  note_run(db, {.facts = run.facts, .fact_set = fact_set, .at = at}, run.good);
+  return Stored::stored;
+}
+
+std::optional<RunNumber> find_run(Connection& db, const std::string& id) {
+  return db.integer("SELECT seq FROM runs WHERE id = ?", {id});
+}
+
+std::string run_document(Connection& db, RunNumber run) {
+  auto row = db.query(
+      "SELECT facts, readings, body, received_at, received_from FROM runs "
+      "JOIN fact_sets ON fact_sets.id = fact_set JOIN documents ON run = seq WHERE seq = ?",
+      {run});
+  if (!row.next()) throw StorageError("a stored run has lost its document");
+  // The parts are JSON already, and joining them as text is many times faster than parsing them.
+  auto document = std::format(R"({{"facts":{},"received_at":"{}","received_from":{},)", row.bytes(0),
+                              format_time(row.time(3)), dump_json(row.text(4)));
+  if (!row.is_null(1)) document += std::format(R"("readings":{},)", row.bytes(1));
+  return document.append(decompress(row.bytes(2)), 1);
+}
+
+void delete_run(Connection& db, RunNumber run) {
+  auto row =
+      db.query("SELECT host, gpu FROM runs JOIN fact_sets ON fact_sets.id = fact_set WHERE seq = ?", {run});
+  if (!row.next()) return;
+  const auto host = row.text(0);
+  const auto gpu = row.text(1);
+  db.execute("INSERT INTO deleted_runs SELECT id FROM runs WHERE seq = ?", {run});
+  db.execute("DELETE FROM runs WHERE seq = ?", {run});
+  raise_revision(db);
+  recount_runs(db, host, gpu);
+}
+
+std::int64_t runs_revision(Connection& db) {
+  return db.integer("SELECT value FROM state WHERE name = 'runs_revision'").value();
+}
+
+}  // namespace gpumem::storage
