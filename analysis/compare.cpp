@@ -149,6 +149,16 @@ class Comparer {
       std::erase_if(lapses, [&](const Lapse& lapse) { return !worked_in(baseline_, title, *lapse.member); });
       result_.verdict = std::max(result_.verdict, note_lapses(title, sides_.broken, lapses, true));
     }
+    // A canary whose upgrade broke half way can still report the old driver.
+    for (const auto& [title, series] : baseline_.series) {
+      auto lapses = series.lapses;
+      std::erase_if(lapses, [&](const Lapse& lapse) {
+        const bool was_passed_over =
+            lapse.gap->status == Status::skipped || lapse.gap->status == Status::disturbed;
+        return was_passed_over || !lapse.member->is_present || !worked_in(baseline_, title, *lapse.member);
+      });
+      result_.verdict = std::max(result_.verdict, note_lapses(title, baseline_, lapses, false));
+    }
     if (result_.groups.empty()) result_.verdict = std::max(result_.verdict, Overall::unknown);
     return std::move(result_);
   }

@@ -115,18 +115,20 @@ class Gatherer {
       // A run that found no GPU stops counting against its host once a later run has found one.
       const bool is_outdated = !names_gpu && members.front()->started_at < gpu_seen_at;
       if (name) {
-        add_member(side_named(*name), profile, members, is_outdated);
-      } else if (members.front() == latest && !is_outdated && broke_early(*latest, names_gpu)) {
+        auto& side = side_named(*name);
+        add_member(side, profile, members, is_outdated);
+        side.members.back().is_present = members.front() == latest;
+      } else if (members.front() == latest && !is_outdated && broke_early(*latest, profile)) {
         add_member(sides_.broken, profile, {latest}, false);
       }
     }
   }
 
-  bool broke_early(const RunRecord& run, bool names_gpu) const {
+  /// A run lacks a label or a job because it was not meant to have one, and other facts because it broke.
+  bool broke_early(const RunRecord& run, const Profile& profile) const {
     if (query_.by.starts_with("label.") || query_.by == "job.id") return false;
-    return !names_gpu || std::ranges::any_of(run.gaps, [](const Gap& gap) {
-      return gap.cause == Cause::driver_mismatch || gap.cause == Cause::gpu_lost;
-    });
+    return profile.track->gpu.empty() ||
+           std::ranges::none_of(*run.series, [&](SeriesId id) { return is_of_gpu(fleet_.series(id)); });
   }
 
   Side& side_named(const std::string& name) {

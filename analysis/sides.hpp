@@ -15,7 +15,8 @@ struct Member {
   std::string host;
   std::string os;
   bool names_gpu = false;
-  int gpu = 0;  ///< With its `os.type`, unless that is the fact compared.
+  bool is_present = false;  ///< It holds the track's latest run.
+  int gpu = 0;              ///< With its `os.type`, unless that is the fact compared.
   int kind = 0;
   int model = 0;
   int source = 0;

@@ -572,39 +572,6 @@ paths:
         '204': {description: The report is stored.}
         default: {$ref: '#/components/responses/Problem'}
 
-  /v1/compare:
-    get:
-      operationId: compare
-      tags: [Analysis]
-      summary: Compare groups of runs
-      description: Groups runs by a fact, and sets each group against the baseline.
-      security: [{token: [read]}, {token: [run]}, {token: [admin]}]
-      parameters:
-        - {name: by, in: query, required: true, description: 'A fact, `run.id` or `job.id`.', schema: {type: string}}
-        - {name: baseline, in: query, description: The group to set the others against., schema: {type: string}}
-        - name: series
-          in: query
-          description: Only the series that fit these patterns.
-          schema: {type: array, items: {type: string}}
-        - $ref: '#/components/parameters/where'
-        - $ref: '#/components/parameters/since'
-        - $ref: '#/components/parameters/until'
-      responses:
-        '200':
-          description: The comparison.
-          content:
-            application/json:
-              schema:
-                type: object
-                required: [by, baseline, verdict, groups, missing]
-                properties:
-                  by: {type: string}
-                  baseline: {type: [string, 'null']}
-                  verdict: {type: string, enum: [pass, unknown, fail]}
-                  groups: {type: array, items: {type: object}}
-                  missing: {type: array, items: {type: object}}
-        default: {$ref: '#/components/responses/Problem'}
-
 components:
   securitySchemes:
     token:

@@ -4,6 +4,7 @@
 
 #include "model/error.hpp"
 #include "server/agent.hpp"
+#include "server/analyst.hpp"
 #include "server/fleet.hpp"
 #include "server/log.hpp"
 #include "server/routes.hpp"
@@ -45,7 +46,9 @@ void serve(const Settings& settings, const std::function<void()>& until_told_to_
   const auto agent = settings.hub
                          ? std::make_unique<Agent>(database, settings, signals, local_host, jobs, scheduler)
                          : nullptr;
-  const Services services{settings, database, signals, local_host, jobs, scheduler, fleet, agent.get()};
+  Analyst analyst(database, signals);
+  const Services services{settings,  database, signals, local_host, jobs,
+                          scheduler, fleet,    analyst, agent.get()};
   api.get("/healthz", Scope::open, {}, [](const Request&) { return Json{{"status", "ok"}}; });
   for (const auto add : {add_job_routes, add_run_routes, add_inventory_routes, add_schedule_routes,
                          add_fleet_routes, add_analysis_routes, add_show_routes}) {

@@ -13,6 +13,8 @@ class Agent;
 class Fleet;
 class Scheduler;
 
+class Analyst;
+
 /// What routes work with. All of it outlives them, and any thread may use it.
 struct Services {
   const Settings& settings;
@@ -22,6 +24,7 @@ struct Services {
   JobBoard& jobs;
   Scheduler& scheduler;
   Fleet& fleet;
+  Analyst& analyst;
   Agent* agent;  ///< Null unless this daemon has a hub.
 };
 

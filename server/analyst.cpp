@@ -1,0 +1,72 @@
+#include "server/analyst.hpp"
+
+#include <utility>
+
+#include "server/routes.hpp"
+#include "storage/judgements.hpp"
+
+namespace gpumem::server {
+namespace {
+
+using namespace std::chrono_literals;
+
+/// A connected agent is heard from far more often than this.
+constexpr auto longest_silence = 2min;
+/// The search for steps takes time in proportion to the square of this.
+constexpr std::size_t longest_window = 2000;
+
+}  // namespace
+
+Analyst::Analyst(storage::Database& database, Signals& signals)
+    : database_(database), recent_(database), routine_(signals, "analysis", [this] { return keep_up(); }) {}
+
+Analyst::Snapshot Analyst::current() {
+  const std::scoped_lock lock(mutex_);
+  if (!fleet_ || database_.read(storage::runs_version) != recent_.version()) {
+    const auto earlier = std::move(fleet_);
+    fleet_ = std::make_shared<const analysis::Fleet>(recent_.read(), earlier.get());
+  }
+  return fleet_;
+}
+
+Analyst::Snapshot Analyst::reaching(const storage::Reach& reach) {
+  auto fleet = current();
+  if (!reach.filter.since && !reach.filter.until && reach.filter.matches_ids("", "")) return fleet;
+  const std::scoped_lock lock(reaching_);
+  auto history = storage::reach_back(database_, fleet->history(), reach);
+  if (!history) return fleet;
+  return std::make_shared<const analysis::Fleet>(std::move(*history), fleet.get(),
+                                                 reach.filter.since ? longest_window : history_window);
+}
+
+/// Does the work before a query has to, but lets a stream of runs pass first, so as not to compete with it.
+Routine::Rest Analyst::keep_up() {
+  const auto version = database_.read(storage::runs_version);
+  if (std::exchange(last_seen_, version) == version || caught_up_at_ == Clock::time_point() ||
+      Clock::now() - caught_up_at_ > 30s) {
+    current();
+    caught_up_at_ = Clock::now();
+  }
+  return 1s;
+}
+
+analysis::Circumstances circumstances_of(const Services& services, std::optional<Time> until) {
+  analysis::Circumstances circumstances{.now = now()};
+  services.database.read([&](storage::Connection& db) {
+    circumstances.baselines = storage::read_baselines(db);
+    circumstances.acknowledgements = storage::read_acknowledgements(db);
+  });
+  if (until && *until < circumstances.now) {
+    circumstances.now = *until;
+    return circumstances;
+  }
+  circumstances.inventory = current_inventory(services);
+  for (const auto& host : circumstances.inventory.hosts) {
+    if (host.role == HostRole::agent && host.last_contact_at < circumstances.now - longest_silence) {
+      circumstances.unreachable.insert(host.name);
+    }
+  }
+  return circumstances;
+}
+
+}  // namespace gpumem::server
