@@ -2,6 +2,7 @@
 #include <format>
 #include <iostream>
 
+#include "cli/advice_commands.hpp"
 #include "cli/command.hpp"
 #include "cli/common_options.hpp"
 #include "model/error.hpp"

@@ -17,7 +17,7 @@ Execution::Execution(Task task, const Settings& settings, TaskSource& source)
   if (task_.spec.if_busy == IfBusy::wait) wait_until_ += task_.spec.busy_wait;
   Order order = order_for(task_.spec, settings.limits);
   order.deadline = settings.benchmark_deadline;
-  series_count_ = static_cast<int>(order.series.size());
+  series_count_ = static_cast<int>(order.items.size());
   lanes_.push_back({order, task_.spec.repeat});
 }
 
@@ -68,7 +68,7 @@ void Execution::step(Lane& lane, Supervisor& supervisor, const Interruption& int
     return;
   }
   const bool is_paused = result == Supervisor::Result::paused;
-  const bool has_nothing = lane.assembly.finished() == 0;
+  const bool has_nothing = !lane.assembly.has_measurements();
   if (is_paused) lane.assembly.abandon(paused, Cause::busy);
   if (start < wait_until_) {
     if (const auto reason = lane.assembly.reopen_busy()) {
@@ -119,7 +119,7 @@ void Execution::store(const RunAssembly& assembly) {
 
 void Execution::cut_short(const Outcome& outcome) {
   for (auto& lane : lanes_) {
-    if (lane.assembly.finished() == 0) continue;
+    if (!lane.assembly.has_measurements()) continue;
     lane.assembly.abandon(outcome.reason);
     store(lane.assembly);
   }

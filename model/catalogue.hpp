@@ -22,11 +22,15 @@ enum class Needs {
   managed_memory,
   demand_paging,
   system_memory,
-  oversubscription
+  oversubscription,
+  peer,
+  other_gpus,
+  numa_nodes
 };
 constexpr auto names_of(Needs) {
-  return std::array{"nothing",       "gpu",           "mapped_memory",   "managed_memory",
-                    "demand_paging", "system_memory", "oversubscription"};
+  return std::array{"nothing",       "gpu",           "mapped_memory",    "managed_memory",
+                    "demand_paging", "system_memory", "oversubscription", "peer",
+                    "other_gpus",    "numa_nodes"};
 }
 
 /// The hardware whose speed a series cannot pass.

@@ -218,13 +218,38 @@ void add_round_trips(Entries& all) {
   add("managed_prefetch", "of managed memory, prefetched each way", Needs::demand_paging);
 }
 
+void add_topology(Entries& all) {
+  const auto add = [&](std::string name, std::string description, Needs needs) -> SeriesInfo& {
+    auto& info = all.emplace_back(transfer(std::move(name), std::move(description), {Suite::full}, needs));
+    info.min_size = 0;
+    return info;
+  };
+  for (const auto& way : both_ways()) {
+    add("numa." + way.code, "Pinned copies " + way.words + " with the memory of the NUMA node in `params`.",
+        Needs::numa_nodes);
+  }
+  for (const auto& way : both_ways()) {
+    add("fanout." + way.code, "Pinned copies " + way.words + " while every other GPU does the same.",
+        Needs::other_gpus)
+        .loads_host = true;
+  }
+  // NVLink may carry these, so the PCIe link does not bound them.
+  add("peer.read", "This GPU copies from the peer in `params`.", Needs::peer).bound = Bound::none;
+  add("peer.write", "This GPU copies to the peer in `params`.", Needs::peer).bound = Bound::none;
+  add("peer.duplex", "This GPU copies to the peer in `params`, which copies to it throughout.", Needs::peer)
+      .bound = Bound::none;
+  all.push_back(duration("peer.latency", "ns", "one dependent load",
+                         "A kernel chases pointers through the memory of the peer in `params`.",
+                         {Suite::full}, Needs::peer));
+}
+
 }  // namespace
 
 const std::vector<SeriesInfo>& catalogue() {
   static const Entries entries = [] {
     Entries all;
     for (const auto add : {add_copies, add_zero_copy, add_device, add_calls, add_reference_kernels, add_host,
-                           add_round_trips, add_managed}) {
+                           add_round_trips, add_managed, add_topology}) {
       add(all);
     }
     return all;

@@ -5,9 +5,10 @@
 //
 //   {"gpus": [FACTS...], "problem": TEXT}   The GPUs that the order selects, or why there are none.
 //   {"facts": {...}, "readings": {...}}     More of either, about the first of those GPUs.
-//   {"begin": SERIES}
+//   {"split": SERIES, "into": [PARAMS...]}  A series is measured once for each peer or NUMA node.
+//   {"begin": ITEM}
 //   {"measurement": {...}}
-//   {"disturbed": REASON, "series": [...]}  Other work arrived and may have touched these. The worker is
+//   {"disturbed": REASON, "items": [...]}  Other work arrived and may have touched these. The worker is
 //   gone.
 
 #include <chrono>
@@ -23,11 +24,25 @@ namespace gpumem {
 
 constexpr auto order_variable = "GPUMEM_ORDER";
 
+/// One measurement to make.
+struct Item {
+  std::string series;
+  Json params;
+
+  bool operator==(const Item&) const = default;
+};
+
+void to_json(Json& json, const Item& item);
+void from_json(const Json& json, Item& item);
+/// Replaces the item of `series` that has no params with one for each of `params`.
+void split_item(std::vector<Item>& items, const std::string& series, const std::vector<Json>& params);
+
 /// What one worker process is to do.
 struct Order {
-  std::vector<std::string> series;  ///< With none, the worker only lists the GPUs.
-  std::vector<std::string> gpus;    ///< Indexes or UUIDs; empty for all. It measures the first that fits.
-  bool host_only = false;           ///< Leave the driver alone.
+  std::vector<Item> items;            ///< With none, the worker only lists the GPUs.
+  std::vector<std::string> gpus;      ///< Indexes or UUIDs; empty for all. It measures the first that fits.
+  std::vector<std::string> partners;  ///< The GPUs that it may use as peers; empty for all.
+  bool host_only = false;             ///< Leave the driver alone.
   bool run_if_busy = false;
   std::optional<Pattern> pattern;
   Limits limits;

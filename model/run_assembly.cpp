@@ -2,19 +2,20 @@
 
 #include <algorithm>
 #include <format>
+#include <set>
 
 #include "model/catalogue.hpp"
 
 namespace gpumem {
 
 RunAssembly::RunAssembly(Order order)
-    : order_(std::move(order)), run_{.id = new_id(), .started_at = now()}, pending_(order_.series) {}
+    : order_(std::move(order)), run_{.id = new_id(), .started_at = now()}, pending_(order_.items) {}
 
 Order RunAssembly::next_order() {
   if (run_.measurements.empty()) run_.started_at = now();
   worker_got_going_ = false;
   Order next = order_;
-  next.series = pending_;
+  next.items = pending_;
   if (!gpus_.empty()) next.gpus = {gpu_identity(gpus_.front())};
   return next;
 }
@@ -31,47 +32,52 @@ void RunAssembly::read(std::string_view line) {
     for (auto& [key, value] : parse_facts(*facts)) run_.facts[key] = std::move(value);
   }
   if (const auto readings = event.find("readings")) run_.readings.update(readings->object());
-  if (const auto series = event.find("begin")) current_ = series->name();
+  if (const auto series = event.find("split")) split_item(pending_, series->name(), event.at("into").json());
+  if (const auto item = event.find("begin")) current_ = item->json().get<Item>();
   if (const auto measurement = event.find("measurement")) {
     worker_got_going_ = true;
     settle(parse_measurement(*measurement));
   }
-  if (const auto reason = event.find("disturbed")) disturb(reason->text(), event.at("series").json());
+  if (const auto reason = event.find("disturbed")) disturb(reason->text(), event.at("items").json());
 }
 
 void RunAssembly::settle(Measurement measurement) {
-  current_.clear();
-  if (std::erase(pending_, measurement.series) == 0) return;
-  if (order_.pattern && measurement.series.starts_with("roundtrip.")) measurement.params = *order_.pattern;
+  current_.reset();
+  if (std::erase(pending_, Item{measurement.series, measurement.params}) == 0) return;
   run_.measurements.push_back(std::move(measurement));
 }
 
-void RunAssembly::disturb(const std::string& reason, const std::vector<std::string>& touched) {
+void RunAssembly::give_up(Item item, Status status, const std::string& reason, std::optional<Cause> cause) {
+  auto measurement = not_measured(std::move(item.series), status, reason, cause);
+  measurement.params = std::move(item.params);
+  settle(std::move(measurement));
+}
+
+void RunAssembly::disturb(const std::string& reason, const std::vector<Item>& touched) {
   for (auto& measurement : run_.measurements) {
-    if (measurement.status == Status::unsupported || std::ranges::count(touched, measurement.series) == 0)
-      continue;
-    auto disturbed = not_measured(measurement.series, Status::disturbed, reason, Cause::busy);
-    disturbed.params = measurement.params;
-    measurement = std::move(disturbed);
+    const Item item{measurement.series, measurement.params};
+    if (measurement.status == Status::unsupported || std::ranges::count(touched, item) == 0) continue;
+    measurement = not_measured(item.series, Status::disturbed, reason, Cause::busy);
+    measurement.params = item.params;
   }
   abandon(reason, Cause::busy);
 }
 
 void RunAssembly::abandon(const std::string& reason, std::optional<Cause> cause) {
-  if (!current_.empty()) settle(not_measured(current_, Status::disturbed, reason, cause));
-  while (!complete()) settle(not_measured(pending_.front(), Status::skipped, reason, cause));
+  if (current_) give_up(*current_, Status::disturbed, reason, cause);
+  while (!complete()) give_up(pending_.front(), Status::skipped, reason, cause);
 }
 
 void RunAssembly::worker_ended(Cause cause, const std::string& reason) {
-  if (!current_.empty()) {
-    settle(not_measured(current_, Status::failed, reason, cause));
+  if (current_) {
+    give_up(*current_, Status::failed, reason, cause);
     return;
   }
   if (worker_got_going_) return;
   // It died while setting up, as the next would. What needs no GPU gets one more try, without the driver.
-  for (const auto& series : std::vector(pending_)) {
-    if (order_.host_only || find_series(series)->info->needs != Needs::nothing) {
-      settle(not_measured(series, Status::failed, "while setting up, " + reason, cause));
+  for (const auto& item : std::vector(pending_)) {
+    if (order_.host_only || find_series(item.series)->info->needs != Needs::nothing) {
+      give_up(item, Status::failed, "while setting up, " + reason, cause);
     }
   }
   order_.host_only = true;
@@ -82,10 +88,16 @@ std::optional<std::string> RunAssembly::reopen_busy() {
   std::erase_if(run_.measurements, [&](const Measurement& measurement) {
     if (measurement.status != Status::skipped || measurement.cause() != Cause::busy) return false;
     reason = measurement.reason;
-    pending_.push_back(measurement.series);
+    pending_.push_back({measurement.series, measurement.params});
     return true;
   });
   return reason;
+}
+
+std::size_t RunAssembly::finished() const {
+  std::set<std::string_view> open;
+  for (const auto& item : pending_) open.insert(item.series);
+  return order_.items.size() - open.size();
 }
 
 Run RunAssembly::run(const Facts& stamped) const {

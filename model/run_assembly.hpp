@@ -35,20 +35,25 @@ class RunAssembly {
   std::string missing_gpus() const;
   /// Why the machine lists no GPU.
   const std::string& problem() const { return problem_; }
-  const std::string& current() const { return current_; }
-  std::size_t finished() const { return run_.measurements.size(); }
+  /// The series that is being measured, or nothing.
+  std::string current() const { return current_ ? current_->series : ""; }
+  /// How many of the order's series have no part pending.
+  std::size_t finished() const;
+  bool has_measurements() const { return !run_.measurements.empty(); }
   /// The run so far, with `stamped` over its facts.
   Run run(const Facts& stamped) const;
 
  private:
   void settle(Measurement measurement);
-  void disturb(const std::string& reason, const std::vector<std::string>& touched);
+  void give_up(Item item, Status status, const std::string& reason, std::optional<Cause> cause);
+  void disturb(const std::string& reason, const std::vector<Item>& touched);
 
   Order order_;
   Run run_;
-  std::vector<std::string> pending_;
+  std::vector<Item> pending_;
   std::vector<Facts> gpus_;
-  std::string current_, problem_;
+  std::optional<Item> current_;
+  std::string problem_;
   bool listed_ = false;
   bool worker_got_going_ = false;
 };

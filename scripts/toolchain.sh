@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # Creates the conda-forge environment of environment.yml. Sourced by ./dev.
 
-micromamba_release=${GPUMEM_MICROMAMBA_URL:-https://github.com/mamba-org/micromamba-releases/releases/download/2.9.0-0}
+micromamba_release=${GPUMEM_MICROMAMBA_URL:-https://github.com/mamba-org/micromamba-releases/releases/download/2.3.3-0}
 
 # Downloads micromamba to the path $1, provided that it has the digest its makers publish.
 download_micromamba() {

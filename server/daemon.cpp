@@ -3,6 +3,7 @@
 #include <format>
 
 #include "model/error.hpp"
+#include "server/advice_routes.hpp"
 #include "server/agent.hpp"
 #include "server/analyst.hpp"
 #include "server/fleet.hpp"

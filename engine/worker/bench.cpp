@@ -31,6 +31,7 @@ Bench::Bench(const Gpu& gpu, Memory& memory, Crew& crew)
       counter_(memory.allocate(Kind::device, sizeof(kernels::Counter))) {}
 
 void Bench::reset() const {
+  gpu_.enter();
   memory_.release();
   const kernels::Counter zero = 0;
   upload(counter_, &zero);

@@ -26,7 +26,8 @@ class Bench {
   const Stream& stream() const { return stream_; }
   const Module& module() const { return module_; }
 
-  /// Starts a series: takes back all buffers, and forgets what checking kernels found.
+  /// Starts a series: makes this GPU current, takes back all buffers, and forgets what checking kernels
+  /// found.
   void reset() const;
 
   template <class Kernel>

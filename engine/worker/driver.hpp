@@ -54,6 +54,8 @@ struct Driver {
   Call<PFN_cuDevicePrimaryCtxRelease_v11000> release_context{"cuDevicePrimaryCtxRelease"};
   Call<PFN_cuCtxSetCurrent_v4000> set_context{"cuCtxSetCurrent"};
   Call<PFN_cuCtxSynchronize_v2000> synchronize{"cuCtxSynchronize"};
+  Call<PFN_cuDeviceCanAccessPeer_v4000> can_access_peer{"cuDeviceCanAccessPeer"};
+  Call<PFN_cuCtxEnablePeerAccess_v4000> enable_peer{"cuCtxEnablePeerAccess"};
 
   Call<PFN_cuModuleLoadData_v2000> load_module{"cuModuleLoadData"};
   Call<PFN_cuModuleUnload_v2000> unload_module{"cuModuleUnload"};

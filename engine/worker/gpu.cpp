@@ -69,13 +69,25 @@ Gpu::Gpu(const std::string& uuid) : device_(device_with(uuid)) {
 
 void Gpu::enter() const { cuda().set_context(context_.get()); }
 void Gpu::synchronize() const { cuda().synchronize(); }
-bool Gpu::usable() const { return cuda().synchronize.attempt() == CUDA_SUCCESS; }
+bool Gpu::usable() const {
+  return cuda().set_context.attempt(context_.get()) == CUDA_SUCCESS &&
+         cuda().synchronize.attempt() == CUDA_SUCCESS;
+}
 
 Bytes Gpu::free_memory() const {
   std::size_t free = 0;
   std::size_t total = 0;
   cuda().memory_info(&free, &total);
   return free;
+}
+
+void Gpu::reach(const Gpu& peer) const {
+  int can_access = 0;
+  cuda().can_access_peer(&can_access, device_, peer.device_);
+  if (can_access == 0) throw Unsupported("the driver allows no peer access between these GPUs");
+  const auto code = cuda().enable_peer.attempt(peer.context_.get(), 0);
+  if (code != CUDA_SUCCESS && code != CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED)
+    throw CudaError("cuCtxEnablePeerAccess", code);
 }
 
 int Gpu::attribute(CUdevice_attribute which) const {

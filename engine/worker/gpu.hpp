@@ -35,9 +35,11 @@ class Gpu {
   /// Makes it current on the calling thread.
   void enter() const;
   void synchronize() const;
-  /// False after an error that only a new process can clear.
+  /// Makes it current and waits for it. False after an error that only a new process can clear.
   bool usable() const;
   Bytes free_memory() const;
+  /// Lets this GPU, which must be current, use the other's memory. Throws Unsupported if it cannot.
+  void reach(const Gpu& peer) const;
 
   CUdevice device() const { return device_; }
   const Capabilities& can() const { return can_; }

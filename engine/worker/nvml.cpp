@@ -153,7 +153,7 @@ Facts Card::facts() const {
                                                                        : "exclusive";
   }
   facts["gpu.mig"] = "off";
-  if (unit_ != board_) {
+  if (is_slice()) {
     // A slice is named as in "NVIDIA A100-SXM4-40GB MIG 1g.5gb".
     const auto name = ask_text(NVML(nvmlDeviceGetName), unit_).value_or("");
     const auto profile = name.rfind("MIG ");
@@ -224,6 +224,19 @@ Json Card::error_readings() const {
 
 std::optional<unsigned> Card::pcie_replays() const {
   return ask<unsigned>(NVML(nvmlDeviceGetPcieReplayCounter), board_);
+}
+
+std::optional<std::string> Card::path_to(const Card& other) const {
+  const auto nvlink =
+      ask<nvmlGpuP2PStatus_t>(NVML(nvmlDeviceGetP2PStatus), board_, other.board_, NVML_P2P_CAPS_INDEX_NVLINK);
+  if (nvlink == NVML_P2P_STATUS_OK) return "nvlink";
+  const auto level =
+      ask<nvmlGpuTopologyLevel_t>(NVML(nvmlDeviceGetTopologyCommonAncestor), board_, other.board_);
+  if (!level) return std::nullopt;
+  if (*level == NVML_TOPOLOGY_INTERNAL) return "same_board";
+  if (*level <= NVML_TOPOLOGY_MULTIPLE) return "pcie_switch";
+  if (*level == NVML_TOPOLOGY_HOSTBRIDGE) return "host_bridge";
+  return *level == NVML_TOPOLOGY_NODE ? "same_node" : "other_node";
 }
 
 Usage Card::usage() const {

@@ -43,6 +43,10 @@ class Card {
   Json error_readings() const;
   std::optional<unsigned> pcie_replays() const;
   Usage usage() const;
+  bool is_slice() const { return unit_ != board_; }
+  /// What lies between two cards: `nvlink`, `same_board`, `pcie_switch`, `host_bridge`, `same_node` or
+  /// `other_node`.
+  std::optional<std::string> path_to(const Card& other) const;
 
  private:
   nvmlDevice_t board_, unit_;  ///< They differ for a MIG slice.

@@ -7,6 +7,7 @@
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "model/bytes.hpp"
 #include "model/facts.hpp"
@@ -30,8 +31,11 @@ std::string host_name();
 Facts host_facts();
 /// What the system knows of the card's slot and of the hops up to the root. Links are as they are now.
 Facts pci_facts(const std::string& pci_address);
-/// Keeps this thread, the ones it starts and the memory they touch first, near that device.
-void bind_near(const std::string& pci_address);
+/// The NUMA nodes that have cores.
+std::vector<int> numa_nodes();
+/// Keeps this thread, the ones it starts and the memory they touch first, on that node. False if this process
+/// may use none of its cores.
+bool bind_to_node(int node);
 
 void set_variable(const char* name, const std::string& value);
 /// Makes this process end when the one that started it does.

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "model/order.hpp"
 #include "model/run.hpp"
 
 namespace gpumem::worker {
@@ -22,7 +23,7 @@ class Reporter {
 
  private:
   std::recursive_mutex mutex_;
-  std::vector<std::pair<Moment, std::string>> finished_;
+  std::vector<std::pair<Moment, Item>> finished_;
 };
 
 }  // namespace gpumem::worker

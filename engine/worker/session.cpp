@@ -4,7 +4,7 @@
 #include <format>
 
 #include "engine/worker/benchmarks/benchmarks.hpp"
-#include "engine/worker/busy.hpp"
+#include "engine/worker/neighbours.hpp"
 #include "engine/worker/platform.hpp"
 #include "engine/worker/target.hpp"
 #include "model/catalogue.hpp"
@@ -18,7 +18,7 @@ using namespace std::chrono_literals;
 Benchmarks all_benchmarks(const Pattern& pattern) {
   Benchmarks all;
   for (const auto add : {add_copies, add_staged_copies, add_streaming_kernels, add_latencies, add_calls,
-                         add_reference_kernels, add_host, add_managed}) {
+                         add_reference_kernels, add_host, add_managed, add_topology}) {
     add(all);
   }
   add_round_trips(all, pattern);
@@ -35,24 +35,27 @@ Facts software_facts() {
   return facts;
 }
 
+Needs needs_of(const Item& item) { return find_series(item.series).value().info->needs; }
+
 /// One worker process's work on one GPU, or on the host alone.
 class Session {
  public:
   explicit Session(const Order& order)
-      : order_(order), benchmarks_(all_benchmarks(order.pattern.value_or(Pattern{}))) {}
+      : order_(order), items_(order.items), benchmarks_(all_benchmarks(order.pattern.value_or(Pattern{}))) {}
 
   void run() {
     restart_deadline();
     add_facts(platform::host_facts());
     if (!order_.host_only) set_up();
     if (chosen_ == nullptr && !order_.host_only && !order_.gpus.empty()) return;
-    for (const auto& name : order_.series) {
+    for (const auto& item : items_) {
       restart_deadline();
-      reporter_.send({{"begin", name}});
-      const auto measurement = measure(find_series(name).value());
-      const bool usable = !target_ || target_->bench().gpu().usable();
+      reporter_.send({{"begin", item}});
+      auto measurement = measure(item);
+      measurement.params = item.params;
+      const bool usable = !target_ || (neighbours_->usable() && target_->bench().gpu().usable());
       // The last measurement completes the run, so all else must have been said by then.
-      if (target_ && (!usable || &name == &order_.series.back())) close(usable);
+      if (target_ && (!usable || &item == &items_.back())) close(usable);
       reporter_.finish(measurement);
       if (!usable) return;
     }
@@ -72,8 +75,7 @@ class Session {
     add_facts({{"host.gpu_count", gpus_.size()}});
     auto selected = Json::array();
     for (const auto& gpu : gpus_) {
-      const auto names_it = [&](const std::string& selector) { return selects_gpu(selector, gpu.identity); };
-      if (!gpu.visible || (!order_.gpus.empty() && std::ranges::none_of(order_.gpus, names_it))) continue;
+      if (!gpu.is_among(order_.gpus)) continue;
       if (chosen_ == nullptr) chosen_ = &gpu;
       selected.push_back(gpu.identity);
     }
@@ -90,7 +92,9 @@ class Session {
       no_gpu_ = problem;
       return;
     }
-    if (order_.series.empty()) return;
+    if (items_.empty()) return;
+    neighbours_.emplace(gpus_, *chosen_, order_, reporter_);
+    split_items();
     try {
       open_gpu();
     } catch (const NoFigure& problem) {
@@ -100,13 +104,24 @@ class Session {
     }
   }
 
+  void split_items() {
+    for (const auto& item : order_.items) {
+      const auto params =
+          item.params.is_null() ? neighbours_->params_for(needs_of(item)) : std::vector<Json>{};
+      if (params.empty()) continue;
+      split_item(items_, item.series, params);
+      reporter_.send({{"split", item.series}, {"into", params}});
+    }
+  }
+
   void open_gpu() {
     add_facts(chosen_->card ? chosen_->card->facts() : chosen_->identity);
-    check_available(*chosen_, facts_, order_);
-    const auto needs_gpu = [](const std::string& name) {
-      return find_series(name)->info->needs != Needs::nothing;
-    };
-    if (std::ranges::none_of(order_.series, needs_gpu)) return;
+    add_facts(neighbours_->facts());
+    check_available(*chosen_, order_);
+    const auto count = [&](Needs needs) { return std::ranges::count(items_, needs, needs_of); };
+    if (count(Needs::nothing) == std::ssize(items_)) return;
+    if (const auto node = numa_node_of(*chosen_)) platform::bind_to_node(*node);
+    if (count(Needs::peer) + count(Needs::other_gpus) == 0) start_only(*chosen_);
     target_.emplace(*chosen_, order_, reporter_);
     add_facts(target_->loaded_facts());
   }
@@ -124,42 +139,34 @@ class Session {
     }
     report_errors();
     target_->look_for_others();
+    neighbours_->look_for_others();
   }
 
-  /// A job on another GPU needs the host's cores and memory too.
-  void require_quiet_host() const {
-    if (order_.may_share()) return;
-    for (const auto& gpu : gpus_) {
-      if (&gpu == chosen_ || !gpu.card) continue;
-      if (const auto who = who_is_using(*gpu.card)) {
-        throw Busy(std::format("this loads the host, and GPU {} is busy: {}",
-                               *fact_text(gpu.identity, "gpu.index"), *who));
-      }
-    }
-  }
-
-  Figure figure_of(const Series& series) {
+  Figure figure_of(const Series& series, const Json& params) {
     const auto& info = *series.info;
     const bool on_host = info.needs == Needs::nothing;
     if (no_gpu_ && (!on_host || no_gpu_->cause() == Cause::busy)) throw NoFigure(*no_gpu_);
-    if (info.loads_host) require_quiet_host();
-    if (target_) {
-      auto& bench = target_->bench();
-      bench.reset();
-      return on_host ? benchmarks_.on_host.at(info.name)(bench.memory(), bench.crew(), series.size)
-                     : benchmarks_.on_gpu.at(info.name)(bench, series.size);
+    if (info.loads_host && neighbours_) neighbours_->require_quiet();
+    if (!target_) {
+      Memory memory(nullptr, order_.limits);
+      Crew crew(crew_size());
+      return benchmarks_.on_host.at(info.name)(memory, crew, series.size);
     }
-    Memory memory(nullptr, order_.limits);
-    Crew crew(crew_size());
-    return benchmarks_.on_host.at(info.name)(memory, crew, series.size);
+    auto& bench = target_->bench();
+    bench.reset();
+    if (on_host) return benchmarks_.on_host.at(info.name)(bench.memory(), bench.crew(), series.size);
+    if (benchmarks_.across.contains(info.name))
+      return benchmarks_.across.at(info.name)(bench, *neighbours_, params);
+    return benchmarks_.on_gpu.at(info.name)(bench, series.size);
   }
 
-  Measurement measure(const Series& series) {
+  Measurement measure(const Item& item) {
+    const auto series = find_series(item.series).value();
     try {
-      auto measurement = figure_of(series).in_unit(series.info->unit);
-      measurement.series = series.name();
+      auto measurement = figure_of(series, item.params).in_unit(series.info->unit);
+      measurement.series = item.series;
       measurement.method = series.info->method;
-      const auto ceiling = physical_ceiling(measurement.series, facts_);
+      const auto ceiling = physical_ceiling(item.series, facts_);
       if (ceiling && *measurement.value > *ceiling * 1.02) {
         throw Failure(
             std::format("{} GB/s is above the physical limit of {:.1f} GB/s, so the measurement is at fault",
@@ -168,11 +175,12 @@ class Session {
       }
       return measurement;
     } catch (const NoFigure& problem) {
-      return problem.measurement(series.name());
+      return problem.measurement(item.series);
     }
   }
 
   const Order& order_;
+  std::vector<Item> items_;
   Benchmarks benchmarks_;
   Reporter reporter_;
   Facts facts_;
@@ -180,6 +188,7 @@ class Session {
   const Candidate* chosen_ = nullptr;
   std::optional<NoFigure> no_gpu_;  ///< Why nothing can be measured on a GPU.
   std::optional<Target> target_;
+  std::optional<Neighbours> neighbours_;
 };
 
 }  // namespace

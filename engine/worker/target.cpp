@@ -27,19 +27,12 @@ void hide_invisible(std::vector<Candidate>& gpus) {
     throw Unsupported("CUDA_VISIBLE_DEVICES hides every GPU");
 }
 
-std::string prepare_for(const Candidate& gpu) {
-  if (const auto address = fact_text(gpu.identity, "gpu.pci_address")) platform::bind_near(*address);
-  const auto uuid = gpu_identity(gpu.identity);
-  // Then CUDA starts only this GPU, which is quicker and leaves the others alone. Under Windows the GPUs in
-  // view decide where managed memory lives, so there they stay as the user's programs see them.
-  if (gpu.card && std::getenv(visible_devices) == nullptr &&
-      platform::host_facts().at("os.type") == "linux") {
-    platform::set_variable(visible_devices, uuid);
-  }
-  return uuid;
-}
-
 }  // namespace
+
+bool Candidate::is_among(const std::vector<std::string>& selectors) const {
+  const auto names_it = [&](const std::string& selector) { return selects_gpu(selector, identity); };
+  return visible && (selectors.empty() || std::ranges::any_of(selectors, names_it));
+}
 
 std::vector<Candidate> find_gpus() {
   cuda();
@@ -54,8 +47,23 @@ std::vector<Candidate> find_gpus() {
   return gpus;
 }
 
-void check_available(const Candidate& gpu, const Facts& facts, const Order& order) {
-  const auto mode = fact_text(facts, "gpu.compute_mode");
+std::optional<int> numa_node_of(const Candidate& gpu) {
+  const auto address = fact_text(gpu.identity, "gpu.pci_address");
+  const auto node = address ? fact_number(platform::pci_facts(*address), "gpu.numa_node") : std::nullopt;
+  return node ? std::optional(static_cast<int>(*node)) : std::nullopt;
+}
+
+void start_only(const Candidate& gpu) {
+  // Under Windows the GPUs in view decide where managed memory lives, so they stay as the user's programs see
+  // them.
+  const bool is_linux = platform::host_facts().at("os.type") == "linux";
+  if (gpu.card && is_linux && std::getenv(visible_devices) == nullptr) {
+    platform::set_variable(visible_devices, gpu_identity(gpu.identity));
+  }
+}
+
+void check_available(const Candidate& gpu, const Order& order) {
+  const auto mode = gpu.card ? fact_text(gpu.card->facts(), "gpu.compute_mode") : std::nullopt;
   if (mode == "prohibited") throw NoFigure(Status::skipped, "the GPU's compute mode prohibits contexts");
   if (mode == "exclusive" && !order.limits.allow_exclusive) {
     throw NoFigure(
@@ -67,14 +75,14 @@ void check_available(const Candidate& gpu, const Facts& facts, const Order& orde
   const auto who = gpu.card ? who_is_using(*gpu.card) : "without NVML, nothing tells whether it is free";
   if (!who) return;
   const bool needs_leave = order.run_if_busy || !gpu.card;
-  throw Busy("the GPU is busy: " + *who +
+  throw Busy("GPU " + *fact_text(gpu.identity, "gpu.index") + " is busy: " + *who +
              (needs_leave ? "; to run regardless takes the operator's --allow-busy" : ""));
 }
 
 Target::Target(const Candidate& candidate, const Order& order, Reporter& reporter)
     : card_(candidate.card),
       before_(card_ ? card_->usage() : Usage{}),
-      gpu_(prepare_for(candidate)),
+      gpu_(gpu_identity(candidate.identity)),
       memory_(&gpu_, order.limits),
       crew_(crew_size()),
       bench_(gpu_, memory_, crew_) {

@@ -17,13 +17,20 @@ struct Candidate {
   Facts identity;
   std::optional<Card> card;  ///< Empty where there is no NVML.
   bool visible = true;       ///< False if `CUDA_VISIBLE_DEVICES` hides it.
+
+  /// Whether it is visible, and one of these indexes or UUIDs names it. No names means any.
+  bool is_among(const std::vector<std::string>& selectors) const;
 };
 
 /// This machine's GPUs, found without creating a context. Throws NoFigure if there are none.
 std::vector<Candidate> find_gpus();
 
+std::optional<int> numa_node_of(const Candidate& gpu);
+/// Has CUDA start this GPU alone, which is quicker and leaves the others untouched.
+void start_only(const Candidate& gpu);
+
 /// Throws unless the GPU is free and the operator allows it to be measured.
-void check_available(const Candidate& gpu, const Facts& facts, const Order& order);
+void check_available(const Candidate& gpu, const Order& order);
 
 /// A GPU with a context on it, watched for other work for as long as it lives.
 class Target {

@@ -19,7 +19,7 @@ void add_memory_functions(Functions& all);
 /// The device of this thread's context. Throws Refusal if there is none, or if an error has spoilt it.
 Device& current();
 Device& device_at(CUdevice ordinal);
-Stream& stream_of(CUstream handle);
+Stream& stream_of(CUstream handle, bool any_context = false);
 /// Whether the fault planted for the call that is under way is to spoil data.
 bool& corrupts();
 

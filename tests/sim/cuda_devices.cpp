@@ -138,6 +138,13 @@ void add_device_functions(Functions& all) {
   });
   OFFER(cuDevicePrimaryCtxRelease, 11000, [](CUdevice ordinal) { --device_at(ordinal).contexts; });
   OFFER(cuCtxSetCurrent, 4000, [](CUcontext chosen) { context = reinterpret_cast<Device*>(chosen); });
+  OFFER(cuDeviceCanAccessPeer, 4000, [](int* can, CUdevice from, CUdevice to) {
+    *can = device_at(from).spec.peer > 0 && device_at(to).spec.peer > 0 ? 1 : 0;
+  });
+  OFFER(cuCtxEnablePeerAccess, 4000, [](CUcontext peer, unsigned) {
+    require(current().reaches.insert(reinterpret_cast<Device*>(peer)).second,
+            CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
+  });
   OFFER(cuCtxSynchronize, 2000, [] {
     drain(current());
     host_spends(profile().sync_us * 1e3);

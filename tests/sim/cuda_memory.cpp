@@ -1,3 +1,4 @@
+#include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -23,6 +24,12 @@ bool is_untouched(CUdeviceptr address) {
   return mincore(pointer(address / page * page), 1, &resident) == 0 && (resident & 1) == 0;
 }
 
+bool is_bound_to(int core) {
+  cpu_set_t cores{};
+  return core >= 0 && sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) == 1 &&
+         CPU_ISSET(core, &cores);
+}
+
 void copy(CUdeviceptr to, CUdeviceptr from, Bytes size, Stream& stream) {
   const auto* destination = find_allocation(pointer(to), size);
   const auto* source = find_allocation(pointer(from), size);
@@ -31,7 +38,7 @@ void copy(CUdeviceptr to, CUdeviceptr from, Bytes size, Stream& stream) {
   const auto move = [=, spoils = corrupts() && size > sizeof(std::uint64_t)] {
     const GpuAtWork at_work;
     std::memcpy(pointer(to), pointer(from), size);
-    if (spoils) pointer(to)[size - 1] ^= std::byte{4};
+    if (spoils) ++reinterpret_cast<unsigned char*>(pointer(to))[size - 1];
   };
   host_spends(profile().launch_us * 1e3);
   gpu_takes_managed(stream);
@@ -44,16 +51,18 @@ void copy(CUdeviceptr to, CUdeviceptr from, Bytes size, Stream& stream) {
     move();
     stream.time = std::max(stream.time, host_time()) + cost(size, gpu.pageable) + faults;
     host_waits_until(stream.time - (source == nullptr ? cost(size / 4, gpu.pageable) : 0));
-  } else if (on_card(destination) && on_card(source)) {
+  } else if (on_card(destination) && on_card(source) && destination->device == source->device) {
     stream.enqueue({[=, &gpu](Nanos start) {
       move();
       return start + cost(2 * size, gpu.memory);
     }});
   } else {
-    const Direction direction = on_card(destination) ? to_gpu : to_host;
+    const Direction direction = !on_card(destination) ? to_host : on_card(source) ? to_peer : to_gpu;
+    if (direction == to_peer && stream.device.reaches.empty())
+      violation("without peer access, this copy goes through the host");
     stream.enqueue({[=, &stream](Nanos start) {
                       move();
-                      return cross_link(stream, direction, size, start);
+                      return cross_link(stream, direction, size, start, source->far || destination->far);
                     },
                     direction});
   }
@@ -155,7 +164,7 @@ void add_memory_functions(Functions& all) {
   OFFER(cuMemHostRegister, 6050, [](void* start, std::size_t size, unsigned) {
     require(current().spec.host_register, CUDA_ERROR_NOT_SUPPORTED);
     require(find_allocation(start) == nullptr, CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
-    allocate(Kind::registered, size, current(), start);
+    allocate(Kind::registered, size, current(), start).far = is_bound_to(current().spec.far_core);
   });
   OFFER(cuMemHostUnregister, 4000, [](void* start) {
     current();

@@ -51,11 +51,11 @@ void launch(CUfunction function, unsigned blocks, unsigned threads, Stream& stre
 
 }  // namespace
 
-Stream& stream_of(CUstream handle) {
+Stream& stream_of(CUstream handle, bool any_context) {
   const auto found = std::ranges::find(streams(), handle,
                                        [](Stream& stream) { return reinterpret_cast<CUstream>(&stream); });
   if (found == streams().end()) violation("a call names the default stream, or one that was destroyed");
-  require(&found->device == &current(), CUDA_ERROR_INVALID_HANDLE);
+  require(any_context || &found->device == &current(), CUDA_ERROR_INVALID_HANDLE);
   return *found;
 }
 
@@ -81,7 +81,7 @@ void add_stream_functions(Functions& all) {
     *made = reinterpret_cast<CUstream>(&streams().emplace_back(current()));
   });
   OFFER(cuStreamDestroy, 4000, [](CUstream handle) {
-    auto& stream = stream_of(handle);
+    auto& stream = stream_of(handle, true);
     stream.run();
     for (auto& [start, allocation] : allocations()) {
       if (allocation.attached == &stream) allocation.attached = nullptr;
@@ -89,7 +89,7 @@ void add_stream_functions(Functions& all) {
     streams().remove_if([&](const Stream& other) { return &other == &stream; });
   });
   OFFER(cuStreamSynchronize, 2000, [](CUstream handle) {
-    auto& stream = stream_of(handle);
+    auto& stream = stream_of(handle, true);
     stream.run();
     host_waits_until(stream.time);
     host_spends(profile().sync_us * 1e3);
@@ -117,6 +117,7 @@ void add_stream_functions(Functions& all) {
   OFFER(cuEventSynchronize, 2000, [](CUevent event) { host_waits_until(reach(event_of(event))); });
   OFFER(cuEventElapsedTime, 2000, [](float* milliseconds, CUevent start, CUevent end) {
     require(event_of(start).stream != nullptr && event_of(end).stream != nullptr, CUDA_ERROR_INVALID_HANDLE);
+    require(&event_of(start).stream->device == &event_of(end).stream->device, CUDA_ERROR_INVALID_HANDLE);
     require(event_of(start).reached && event_of(end).reached, CUDA_ERROR_NOT_READY);
     *milliseconds = static_cast<float>((event_of(end).time - event_of(start).time) / 1e6);
   });

@@ -8,6 +8,7 @@
 #include <chrono>
 #include <deque>
 #include <mutex>
+#include <set>
 #include <string>
 #include <string_view>
 
@@ -25,9 +26,10 @@ struct Device {
   const Gpu& spec;
   std::string uuid, mig_profile;
   int contexts = 0;
+  std::set<const Device*> reaches;
   CUresult sticky = CUDA_SUCCESS;
   Bytes allocated = 0, managed_resident = 0;
-  std::array<Nanos, 2> link_free{};  ///< When each direction is next free.
+  std::array<Nanos, 3> link_free{};  ///< When each direction is next free.
   std::chrono::steady_clock::time_point last_work{};
 };
 

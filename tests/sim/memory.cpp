@@ -17,6 +17,8 @@ Allocation* reachable(Stream& stream, const void* start, Bytes size) {
   if (allocation == nullptr) {
     log("system_access", size);
     require(gpu.pageable_access && start != nullptr, CUDA_ERROR_ILLEGAL_ADDRESS);
+  } else if (allocation->kind == Kind::device && allocation->device != &stream.device) {
+    require(stream.device.reaches.contains(allocation->device), CUDA_ERROR_ILLEGAL_ADDRESS);
   } else if (allocation->kind == Kind::managed && !gpu.concurrent_managed) {
     if (allocation->host_only) violation("a kernel used managed memory that is attached to the host");
     if (allocation->attached != nullptr && allocation->attached != &stream) {
@@ -112,6 +114,7 @@ Nanos kernel_loads(Stream& stream, const void* address, Bytes working_set, bool 
   const bool is_remote = is_managed ? stays_on_host(*allocation, page_of(*allocation, address))
                                     : allocation == nullptr || allocation->kind != Kind::device;
   if (is_remote && !gpu.integrated) return gpu.host_ns;
+  if (allocation != nullptr && allocation->device != &stream.device) return gpu.peer_ns;
   const Nanos load = working_set > gpu.l2_bytes               ? gpu.dram_ns
                      : working_set > gpu.l1_bytes || uncached ? gpu.l2_ns
                                                               : gpu.l1_ns;

@@ -20,6 +20,7 @@ struct Allocation {
   std::byte* start;
   Bytes size;
   Device* device;
+  bool far = false;
 
   // For managed memory:
   std::vector<Place> pages;

@@ -177,6 +177,18 @@ nvmlReturn_t nvmlDeviceGetMaxPcieLinkGeneration(nvmlDevice_t handle, unsigned* g
   });
 }
 
+nvmlReturn_t nvmlDeviceGetP2PStatus(nvmlDevice_t handle, nvmlDevice_t, nvmlGpuP2PCapsIndex_t,
+                                    nvmlGpuP2PStatus_t* status) {
+  return about(handle, [&](auto&, auto& gpu) {
+    return answer(status, gpu.nvlink ? NVML_P2P_STATUS_OK : NVML_P2P_STATUS_NOT_SUPPORTED);
+  });
+}
+
+nvmlReturn_t nvmlDeviceGetTopologyCommonAncestor(nvmlDevice_t handle, nvmlDevice_t,
+                                                 nvmlGpuTopologyLevel_t* level) {
+  return about(handle, [&](auto&, auto&) { return answer(level, NVML_TOPOLOGY_HOSTBRIDGE); });
+}
+
 nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t handle, nvmlTemperatureSensors_t, unsigned* celsius) {
   return about(handle, [&](auto&, auto&) { return answer(celsius, 41); });
 }

@@ -14,10 +14,11 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Fault, call, effect, skip, times
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
     Gpu, uuid, model, compute_mode, pci_bus, memory_bytes, l1_bytes, l2_bytes, architecture, copy_engines,
     integrated, display, watchdog, host_register, pools, lost, mig_slices, pcie_generation,
-    pcie_max_generation, pcie_width, h2d, d2h, duplex, pageable, zero_copy, first_touch, memory, peak, l1_ns,
-    l2_ns, dram_ns, host_ns, managed, concurrent_managed, pageable_access, host_page_tables,
-    zero_copy_fallback, demand, gpu_fault_us, cpu_fault_us, lists_processes, hides_processes, reports_load,
-    reports_memory, stale_load_percent, ecc_uncorrected, throttle_bits, others)
+    pcie_max_generation, pcie_width, h2d, d2h, duplex, pageable, zero_copy, first_touch, peer, peer_duplex,
+    peer_ns, fanout, far, far_core, nvlink, memory, peak, l1_ns, l2_ns, dram_ns, host_ns, managed,
+    concurrent_managed, pageable_access, host_page_tables, zero_copy_fallback, demand, gpu_fault_us,
+    cpu_fault_us, lists_processes, hides_processes, reports_load, reports_memory, stale_load_percent,
+    ecc_uncorrected, throttle_bits, others)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Profile, driver_version, cuda_version, cuda_init_error,
                                                 nvml_init_error, launch_us, sync_us, alloc_us, context_ms,
                                                 gpus, faults, log)

@@ -39,6 +39,11 @@ struct Gpu {
 
   unsigned pcie_generation = 3, pcie_max_generation = 3, pcie_width = 16;
   double h2d = 12, d2h = 13, duplex = 10, pageable = 5, zero_copy = 11, first_touch = 2;
+  double peer = 9, peer_duplex = 8, peer_ns = 900;  ///< With a `peer` of 0, there is no peer access.
+  double fanout = 6;                                ///< While another GPU copies the same way.
+  double far = 7;  ///< With memory that a thread bound to `far_core` alone has registered.
+  int far_core = -1;
+  bool nvlink = false;
   double memory = 100, peak = 128;
   double l1_ns = 20, l2_ns = 150, dram_ns = 350, host_ns = 1200;
 

@@ -35,17 +35,26 @@ void drain(Device& device) {
   host_waits_until(end);
 }
 
-Nanos cross_link(const Stream& stream, Direction direction, Bytes size, Nanos start) {
+Nanos cross_link(const Stream& stream, Direction direction, Bytes size, Nanos start, bool far) {
   auto& device = stream.device;
-  const Direction opposite = direction == to_gpu ? to_host : to_gpu;
+  const auto& gpu = device.spec;
   start = std::max(start, device.link_free[direction]);
-  const bool is_duplex =
-      device.link_free[opposite] > start || std::ranges::any_of(streams(), [&](const Stream& other) {
-        return &other != &stream && &other.device == &device &&
-               std::ranges::count(other.queue, opposite, &Operation::crosses_link) > 0;
-      });
-  const double alone = direction == to_gpu ? device.spec.h2d : device.spec.d2h;
-  return device.link_free[direction] = start + cost(size, is_duplex ? device.spec.duplex : alone);
+  // Whether another stream, of this device or of another, has a copy that way which overlaps this one.
+  const auto overlaps = [&](Direction way, bool on_this_device) {
+    return std::ranges::any_of(streams(), [&](const Stream& other) {
+      return &other != &stream && (&other.device == &device) == on_this_device &&
+             (other.device.link_free[way] > start ||
+              std::ranges::count(other.queue, way, &Operation::crosses_link) > 0);
+    });
+  };
+  const auto rate = [&] {
+    if (direction == to_peer) return overlaps(to_peer, false) ? gpu.peer_duplex : gpu.peer;
+    if (overlaps(direction == to_gpu ? to_host : to_gpu, true)) return gpu.duplex;
+    if (overlaps(direction, false)) return gpu.fanout;
+    if (far) return gpu.far;
+    return direction == to_gpu ? gpu.h2d : gpu.d2h;
+  }();
+  return device.link_free[direction] = start + cost(size, rate);
 }
 
 }  // namespace sim

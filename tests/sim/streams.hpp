@@ -10,7 +10,7 @@
 
 namespace sim {
 
-enum Direction { to_gpu, to_host };
+enum Direction { to_gpu, to_host, to_peer };
 
 struct Operation {
   std::function<Nanos(Nanos start)> run;  ///< Does the work, and returns when it ends.
@@ -41,6 +41,6 @@ std::list<Stream>& streams();
 /// Runs and waits for every stream of the device.
 void drain(Device& device);
 /// When a copy that starts no sooner than `start` has crossed the link.
-Nanos cross_link(const Stream& stream, Direction direction, Bytes size, Nanos start);
+Nanos cross_link(const Stream& stream, Direction direction, Bytes size, Nanos start, bool far);
 
 }  // namespace sim

@@ -16,10 +16,14 @@ constexpr auto names_of(Direction) { return std::array{"h2d", "d2h"}; }
 /// The `@SIZE` that was asked for. Without one, a benchmark picks its own and shrinks it to fit.
 using Size = std::optional<Bytes>;
 
+class Neighbours;
+
 /// The benchmarks of one worker process, by series name.
 struct Benchmarks {
   std::map<std::string, std::function<Figure(Bench&, Size)>> on_gpu;
   std::map<std::string, std::function<Figure(Memory&, Crew&, Size)>> on_host;
+  /// These involve other GPUs or NUMA nodes, which the params name.
+  std::map<std::string, std::function<Figure(Bench&, Neighbours&, const Json& params)>> across;
 };
 
 void add_copies(Benchmarks& all);
@@ -31,6 +35,7 @@ void add_reference_kernels(Benchmarks& all);
 void add_host(Benchmarks& all);
 void add_round_trips(Benchmarks& all, const Pattern& pattern);
 void add_managed(Benchmarks& all);
+void add_topology(Benchmarks& all);
 
 /// Within 0.3% of the plateau of a PCIe 5 link, and quick to pin.
 constexpr Bytes link_size = 64 * mib;
@@ -40,6 +45,8 @@ constexpr Bytes past_cpu_caches = 256 * mib;
 /// A host and a device buffer, with data at the source that the destination has never held.
 struct Transfer {
   Transfer(Bench& bench, Direction direction, Kind host_kind, Bytes size);
+  /// Between two buffers that exist. `bench` fills the source.
+  Transfer(const Bench& bench, Span from, Span to) : from(from), to(to), seed(bench.fill(from)) {}
 
   Span from, to;
   Seed seed;
@@ -47,6 +54,15 @@ struct Transfer {
 
 /// The size asked for, or as much of `usual` as lets four buffers fit on each side.
 Bytes transfer_size(const Bench& bench, Size size, Bytes usual);
+
+/// A copy that a GPU repeats while another is timed.
+struct Contender {
+  const Gpu* gpu;
+  Transfer transfer;
+};
+
+/// The bandwidth of `measured` while the contenders run throughout. The caller checks the data.
+Figure contended_bandwidth(Bench& bench, const Transfer& measured, const std::vector<Contender>& contenders);
 
 /// The time of one hop along a chain of nodes a cache line apart in `span`, which the GPU links and follows.
 Figure chase_latency(Bench& bench, Span span, bool uncached = false);

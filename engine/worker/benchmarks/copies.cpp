@@ -20,34 +20,10 @@ Figure duplex_bandwidth(Bench& bench, Direction direction, Bytes size) {
     throw Unsupported("this GPU copies in only one direction at a time");
   const Transfer measured(bench, direction, Kind::pinned, size);
   const Transfer against(bench, opposite(direction), Kind::pinned, size);
-  const Stream other;
-  const Event other_done;
-  int batch = 1;
-  int copies_against = 2;
-  const auto take = [&]() -> std::optional<Seconds> {
-    const Event* started = nullptr;
-    const auto time = bench.time_gated(
-        [&] {
-          for (int i = 0; i < batch; ++i) bench.stream().copy(measured.to, measured.from);
-        },
-        [&](const Event& start) {
-          started = &start;
-          other.wait_for(start);
-          for (int i = 0; i < copies_against; ++i) other.copy(against.to, against.from);
-          other.record(other_done);
-        });
-    if (!time) return std::nullopt;
-    if (other_done.since(*started) >= *time) return *time / batch;
-    // The other direction ran dry, so part of this sample had the link to itself.
-    copies_against += batch;
-    return std::nullopt;
-  };
-  if (const auto first = take()) batch = std::min(Bench::batch_for(*first), 8);
-  copies_against = std::max(copies_against, batch + 1);
-  const auto times = sample(take);
+  const auto figure = contended_bandwidth(bench, measured, {{&bench.gpu(), against}});
   bench.verify(measured.to, measured.seed);
   bench.verify(against.to, against.seed);
-  return bandwidth(size, times);
+  return figure;
 }
 
 Figure fresh_bandwidth(Bench& bench, Direction direction, Bytes size) {

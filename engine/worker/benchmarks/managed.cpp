@@ -63,7 +63,7 @@ Figure judged(Figure managed, const Figure& device, const Figure& mapped, const 
 }
 
 Figure resident_bandwidth(Bench& bench, Size asked) {
-  const ManagedData data(bench, managed_size(bench, asked));
+  const ManagedData data(bench, managed_size(bench, asked, bench.memory().fit(Kind::device, link_size, 2)));
   const auto explicit_read = [&](Kind kind) {
     const Span span = bench.memory().take(kind, data.span.size);
     return repeated_read(bench, span, bench.fill(span));

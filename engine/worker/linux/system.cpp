@@ -42,6 +42,18 @@ std::optional<double> read_number(const fs::path& file, std::string_view key = "
   return std::nullopt;
 }
 
+/// Reads a list such as `0-3,8`.
+std::vector<int> read_list(const fs::path& file) {
+  std::vector<int> numbers;
+  std::istringstream list(read_value(file));
+  for (int first = 0; list >> first; list.ignore()) {
+    int last = first;
+    if (list.peek() == '-') list.ignore() >> last;
+    for (int number = first; number <= last; ++number) numbers.push_back(number);
+  }
+  return numbers;
+}
+
 /// systemd asks that the machine id itself be kept private, so this is a digest of it (FNV-1a).
 std::string host_id() {
   const auto machine = read_value(host_file("etc/machine-id"));
@@ -162,19 +174,20 @@ Facts pci_facts(const std::string& pci_address) {
   return facts;
 }
 
-void bind_near(const std::string& pci_address) {
-  cpu_set_t allowed;
-  cpu_set_t near;
-  CPU_ZERO(&near);
-  if (sched_getaffinity(0, sizeof allowed, &allowed) != 0) return;
-  std::istringstream list(read_value(pci_device(pci_address) / "local_cpulist"));
-  for (int first = 0; list >> first; list.ignore()) {
-    int last = first;
-    if (list.peek() == '-') list.ignore() >> last;
-    for (int core = first; core <= std::min(last, CPU_SETSIZE - 1); ++core) CPU_SET(core, &near);
+std::vector<int> numa_nodes() { return read_list(host_file("sys/devices/system/node/has_cpu")); }
+
+bool bind_to_node(int node) {
+  // The first call comes before any binding, and so sees what the process was given.
+  static const cpu_set_t allowed = [] {
+    cpu_set_t cores{};
+    sched_getaffinity(0, sizeof cores, &cores);
+    return cores;
+  }();
+  cpu_set_t chosen{};
+  for (const int core : read_list(host_file(std::format("sys/devices/system/node/node{}/cpulist", node)))) {
+    if (CPU_ISSET(core, &allowed)) CPU_SET(core, &chosen);
   }
-  CPU_AND(&near, &near, &allowed);
-  if (CPU_COUNT(&near) > 0) sched_setaffinity(0, sizeof near, &near);
+  return sched_setaffinity(0, sizeof chosen, &chosen) == 0;
 }
 
 }  // namespace gpumem::worker::platform
