@@ -65,6 +65,8 @@ struct GpuEntry {
   std::string replaced_by;
   std::string previous_host;
   std::optional<Time> moved_at;
+  bool surveyed =
+      false;  ///< Its host has listed it. One known only from runs, such as imports, is never `missing`.
 };
 
 /// Every host by name and every GPU by id, with the retired ones.

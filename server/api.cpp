@@ -107,7 +107,9 @@ Reply Api::dispatch(Request& request, const std::function<std::string()>& read_b
 
 Reply Api::call(const Route& route, const Request& request) {
   if (request.body.size() < large_body_bytes) return route.handler(request);
-  large_bodies_.acquire();
+  if (!large_bodies_.try_acquire_for(std::chrono::seconds(30))) {
+    throw Problem(429, "too many large bodies are being handled; try again, or send parts of under 1 MiB");
+  }
   const auto release = [](auto* turns) { turns->release(); };
   const std::unique_ptr<decltype(large_bodies_), decltype(release)> turn(&large_bodies_);
   return route.handler(request);

@@ -10,6 +10,8 @@ namespace {
 using storage::Connection;
 
 constexpr std::size_t most_runs_at_once = 32;
+/// Under the limit that reverse proxies commonly have by default.
+constexpr std::size_t most_bytes_at_once = 900'000;
 
 /// Whether the fault lies with what was sent, rather than with the hub, the token or the way there.
 bool blames_the_runs(const Refused& refusal) {
@@ -30,28 +32,41 @@ void Courier::retry_rejected() {
   for (const auto& rejection : database_.read(storage::rejected_runs)) deliver({&rejection.run, 1});
 }
 
-/// The hub takes all or none, so a batch that it refuses is halved until the runs at fault stand alone.
+/// The hub takes all or none, so a batch that does not get through is halved until the runs at fault stand
+/// alone.
 void Courier::deliver(std::span<const storage::RunNumber> runs) {
-  std::vector<std::string> documents;
+  const auto fault = send(runs);
+  if (fault && runs.size() > 1) {
+    deliver(runs.first(runs.size() / 2));
+    deliver(runs.subspan(runs.size() / 2));
+    return;
+  }
+  if (fault) log(LogLevel::warning, "a run cannot be delivered, and /v1/delivery lists it: " + *fault);
+  database_.write([&](Connection& db) {
+    for (const auto run : runs)
+      fault ? storage::mark_rejected(db, run, *fault) : storage::mark_delivered(db, run);
+  });
+}
+
+std::optional<std::string> Courier::send(std::span<const storage::RunNumber> runs) {
   try {
+    std::vector<std::string> documents;
     database_.read([&](Connection& db) {
       for (const auto run : runs) documents.push_back(storage::run_document(db, run));
     });
-    hub_.send("POST", "/v1/runs", {{"agent", host_}, {"clock", format_time(now())}},
-              runs.size() == 1 ? documents.front() : "[" + join(documents, ",") + "]");
-    database_.write([&](Connection& db) {
-      for (const auto run : runs) storage::mark_delivered(db, run);
-    });
+    const auto body = runs.size() == 1 ? documents.front() : "[" + join(documents, ",") + "]";
+    if (runs.size() > 1 && body.size() > most_bytes_at_once) return "the batch is too large";
+    const auto reply = hub_.parse_reply(
+        hub_.send("POST", "/v1/runs", {{"agent", host_}, {"clock", format_time(now())}}, body));
+    // A proxy's own page of 200 must not pass for an acknowledgement.
+    if (reply.value("items", Json()).size() != runs.size())
+      throw Unreachable("the hub did not acknowledge the runs");
+    return std::nullopt;
+  } catch (const storage::DamagedRun& damage) {
+    return damage.what();
   } catch (const Refused& refusal) {
     if (!blames_the_runs(refusal)) throw;
-    if (runs.size() > 1) {
-      deliver(runs.first(runs.size() / 2));
-      deliver(runs.subspan(runs.size() / 2));
-      return;
-    }
-    log(LogLevel::warning,
-        std::string("the hub rejected a run, which /v1/delivery lists: ") + refusal.what());
-    database_.write([&](Connection& db) { storage::mark_rejected(db, runs.front(), refusal.what()); });
+    return refusal.what();
   }
 }
 

@@ -23,6 +23,8 @@ class Courier {
 
  private:
   void deliver(std::span<const storage::RunNumber> runs);
+  /// Returns what is wrong with these runs, or nothing once the hub has them.
+  std::optional<std::string> send(std::span<const storage::RunNumber> runs);
 
   storage::Database& database_;
   HttpClient& hub_;

@@ -39,7 +39,7 @@ storage::Token enrol(Connection& db, const Hello& hello, const storage::Token& e
 }
 
 bool has_the_same_gpus(Connection& db, const std::string& host, const Hello& hello) {
-  const auto known = storage::gpu_ids_of(db, host);
+  const auto known = storage::surveyed_gpus(db, host);
   const auto is_known = [&](const Facts& gpu) { return std::ranges::count(known, gpu_identity(gpu)) > 0; };
   return known.empty() || hello.survey.gpus.empty() || std::ranges::any_of(hello.survey.gpus, is_known);
 }

@@ -93,8 +93,10 @@ HttpClient::HttpClient(const Endpoint& endpoint)
 
 HttpClient::~HttpClient() = default;
 
+bool HttpClient::is_loopback() const { return link_->url.address.is_loopback(); }
+
 void HttpClient::set_token(const std::string& token) {
-  if (!token.empty() && !link_->url.secure && !link_->url.address.is_loopback() && !link_->allow_cleartext) {
+  if (!token.empty() && !link_->url.secure && !is_loopback() && !link_->allow_cleartext) {
     throw InvalidInput(std::format("the token would reach {} in clear; use https, or give --allow-cleartext",
                                    link_->url.origin()));
   }

@@ -55,6 +55,9 @@ class HttpClient {
   Json list(const std::string& path, Query query = {});
   Json parse_reply(const std::string& body) const;
 
+  /// Whether the daemon is on this machine.
+  bool is_loopback() const;
+
   /// For one whole request; a minute unless set.
   void set_timeout(std::chrono::milliseconds timeout);
   void set_token(const std::string& token);

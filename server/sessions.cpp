@@ -13,8 +13,10 @@ Sessions::Machine machine_of(const Hello& hello) {
                            .role = HostRole::agent,
                            .facts = std::make_shared<const Facts>(hello.survey.host)});
   for (const auto& gpu : hello.survey.gpus) {
-    machine.gpus.push_back(
-        {.id = gpu_identity(gpu), .host = hello.name, .index = fact_text(gpu, "gpu.index").value_or("")});
+    machine.gpus.push_back({.id = gpu_identity(gpu),
+                            .host = hello.name,
+                            .index = fact_text(gpu, "gpu.index").value_or(""),
+                            .surveyed = true});
   }
   return std::make_shared<const Inventory>(std::move(machine));
 }

@@ -16,7 +16,7 @@ class Selection {
  public:
   explicit Selection(const Inventory& inventory) : inventory_(inventory) {
     for (const auto& gpu : inventory.gpus) {
-      if (!gpu.gone_at) gpus_[gpu.host].push_back(&gpu);
+      if (gpu.surveyed && !gpu.gone_at) gpus_[gpu.host].push_back(&gpu);
     }
   }
 
@@ -70,7 +70,8 @@ class Selection {
   }
 
   bool has_had_gpus(const HostEntry& host) const {
-    return std::ranges::find(inventory_.gpus, host.name, &GpuEntry::host) != inventory_.gpus.end();
+    return std::ranges::any_of(inventory_.gpus,
+                               [&](const auto& gpu) { return gpu.surveyed && gpu.host == host.name; });
   }
 
   std::string no_host(const std::string& selector) const {

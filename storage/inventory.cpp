@@ -5,20 +5,27 @@
 namespace gpumem::storage {
 namespace {
 
-/// A sighting older than the last changes nothing. A retired GPU returns when it turns up after being gone or
-/// on another host.
-void see_gpu(Connection& db, const std::string& host, const Sighting& sighting) {
+enum class Witness { run, survey };
+
+/// Only a card that can be told from another can be said to have replaced one.
+std::optional<std::string> slot_of(const Facts& facts) {
+  return facts.contains("gpu.uuid") ? fact_text(facts, "gpu.pci_address") : std::nullopt;
+}
+
+/// A survey sees the present. A run counts only if nothing later is known and no survey speaks against it. A
+/// retired GPU returns when it turns up after being gone, or on another host.
+void see_gpu(Connection& db, const std::string& host, const Sighting& sighting, Witness witness) {
   db.execute(
-      "INSERT INTO gpus (id, host, slot, gpu_index, fact_set, first_seen_at, last_seen_at) "
-      "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6) ON CONFLICT DO UPDATE SET "
+      "INSERT INTO gpus (id, host, slot, gpu_index, fact_set, first_seen_at, last_seen_at, surveyed) "
+      "VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?6, ?7) ON CONFLICT DO UPDATE SET "
       "  previous_host = iif(host = ?2, previous_host, host), moved_at = iif(host = ?2, moved_at, ?6), "
       "  retired_at = iif(host = ?2 AND gone_at IS NULL OR retired_at > ?6, retired_at, NULL), "
       "  fact_set = iif(host = ?2 AND last_run_at IS NOT NULL, fact_set, ?5), "
       "  slot = iif(host = ?2, coalesce(?3, slot), ?3), gpu_index = ?4, host = ?2, last_seen_at = ?6, "
-      "  gone_at = NULL "
-      "WHERE ?6 >= coalesce(gone_at, last_seen_at)",
-      {gpu_identity(sighting.facts), host, fact_text(sighting.facts, "gpu.pci_address"),
-       fact_text(sighting.facts, "gpu.index"), sighting.fact_set, sighting.at});
+      "  gone_at = NULL, surveyed = ?7 "
+      "WHERE ?7 OR ?6 >= last_seen_at AND (NOT surveyed OR host <> ?2 AND gone_at IS NOT NULL)",
+      {gpu_identity(sighting.facts), host, slot_of(sighting.facts), fact_text(sighting.facts, "gpu.index"),
+       sighting.fact_set, sighting.at, witness == Witness::survey});
 }
 
 /// Of the cards that runs have shown in one slot, only the last is still there.
@@ -26,9 +33,9 @@ void settle_slot(Connection& db, const std::string& host, const Facts& facts) {
   const bool shares_its_slot = fact_text(facts, "gpu.mig").value_or("off") != "off";
   if (shares_its_slot) return;
   db.execute(
-      "UPDATE gpus SET gone_at = latest FROM (SELECT max(last_seen_at) AS latest FROM gpus "
-      "WHERE host = ?1 AND slot = ?2) WHERE host = ?1 AND slot = ?2 AND gone_at IS NULL AND last_seen_at < "
-      "latest",
+      "UPDATE gpus SET gone_at = iif(last_seen_at < latest, coalesce(gone_at, latest), NULL) "
+      "FROM (SELECT max(last_seen_at) AS latest FROM gpus WHERE host = ?1 AND slot = ?2) "
+      "WHERE host = ?1 AND slot = ?2 AND NOT surveyed",
       {host, fact_text(facts, "gpu.pci_address")});
 }
 
@@ -38,6 +45,24 @@ void recount(Connection& db, const std::string& table, const std::string& row, c
   db.execute("UPDATE " + table + " SET last_run_at = (SELECT max(at) " + its_runs +
                  "), last_good_run_at = (SELECT at " + its_runs + " AND good ORDER BY at DESC) WHERE " + row,
              {key});
+}
+
+/// Where runs are the only witness, the latest of them says what a card is and where, or there is no card.
+void reseat_gpu(Connection& db, const std::string& gpu) {
+  auto seat = db.query("SELECT host, slot FROM gpus WHERE id = ? AND NOT surveyed", {gpu});
+  if (!seat.next()) return;
+  const auto host = seat.text(0);
+  const Facts slot{{"gpu.pci_address", seat.text(1)}};
+  db.execute("DELETE FROM gpus WHERE id = ? AND last_run_at IS NULL", {gpu});
+  db.execute(
+      "UPDATE gpus SET (fact_set, last_seen_at) = (SELECT fact_set, at FROM runs WHERE fact_set IN "
+      "(SELECT id FROM fact_sets WHERE gpu = ?1) ORDER BY at DESC) WHERE id = ?1",
+      {gpu});
+  db.execute(
+      "UPDATE gpus SET host = previous_host, previous_host = NULL, moved_at = NULL "
+      "WHERE id = ? AND moved_at > last_seen_at",
+      {gpu});
+  settle_slot(db, host, slot);
 }
 
 std::vector<HostClaim> claims(Connection& db, const std::string& column, const std::string& value) {
@@ -53,6 +78,9 @@ std::vector<HostClaim> claims(Connection& db, const std::string& column, const s
 
 void note_run(Connection& db, const Sighting& sighting, bool good) {
   const auto host = current_host_name(db, fact_text(sighting.facts, "host.name").value());
+  // Another tool's log names no card, and does not show that gpumem works on a host that runs it.
+  const bool is_import = !sighting.facts.contains("gpu.uuid") && !sighting.facts.contains("gpumem.version");
+  if (is_import && host_named(db, host).value_or(HostClaim{}).role != HostRole::posted) return;
   const auto good_at = good ? std::optional(sighting.at) : std::nullopt;
   db.execute(
       "INSERT INTO hosts (name, role, fact_set, first_seen_at, last_run_at, last_good_run_at) "
@@ -64,9 +92,10 @@ void note_run(Connection& db, const Sighting& sighting, bool good) {
       {host, sighting.fact_set, sighting.at, good_at});
   const auto gpu = gpu_identity(sighting.facts);
   if (gpu.empty()) return;
-  see_gpu(db, host, sighting);
+  see_gpu(db, host, sighting, Witness::run);
   db.execute(
       "UPDATE gpus SET fact_set = iif(host = ?2 AND ?4 >= coalesce(last_run_at, 0), ?3, fact_set), "
+      "  last_seen_at = iif(host = ?2 AND gone_at IS NULL, max(last_seen_at, ?4), last_seen_at), "
       "  first_seen_at = min(first_seen_at, ?4), last_run_at = max(coalesce(last_run_at, 0), ?4), "
       "  last_good_run_at = coalesce(max(last_good_run_at, ?5), last_good_run_at, ?5) WHERE id = ?1",
       {gpu, host, sighting.fact_set, sighting.at, good_at});
@@ -78,20 +107,7 @@ void recount_runs(Connection& db, const std::string& host, const std::string& gp
   recount(db, "hosts", "name = ?1", "host = ?1 OR host IN (SELECT name FROM hosts WHERE renamed_to = ?1)",
           name);
   recount(db, "gpus", "id = ?1", "gpu = ?1", gpu);
-  // Where runs are the only witness, the latest of them says what a card is and where, or there is no card.
-  db.execute(
-      "UPDATE gpus SET (fact_set, last_seen_at) = (SELECT fact_set, at FROM runs WHERE fact_set IN "
-      "(SELECT id FROM fact_sets WHERE gpu = ?1) ORDER BY at DESC) WHERE id = ?1 AND last_run_at IS NOT NULL "
-      "AND host IN (SELECT name FROM hosts WHERE role = 'posted')",
-      {gpu});
-  db.execute(
-      "UPDATE gpus SET host = previous_host, previous_host = NULL, moved_at = NULL "
-      "WHERE id = ? AND moved_at > last_seen_at",
-      {gpu});
-  db.execute(
-      "DELETE FROM gpus WHERE id = ? AND last_run_at IS NULL AND "
-      "host IN (SELECT name FROM hosts WHERE role = 'posted')",
-      {gpu});
+  reseat_gpu(db, gpu);
   db.execute("DELETE FROM hosts WHERE name = ? AND role = 'posted' AND last_run_at IS NULL", {name});
 }
 
@@ -114,14 +130,11 @@ void note_gpus(Connection& db, const std::string& host, const std::vector<Facts>
     facts["host.name"] = host;
     if (gpu_identity(facts).empty()) continue;
     listed.push_back(gpu_identity(facts));
-    // What a survey sees is the present, even if a clock has dated an earlier sighting later.
-    db.execute(
-        "UPDATE gpus SET last_seen_at = min(last_seen_at, ?2), gone_at = min(gone_at, ?2) WHERE id = ?1",
-        {gpu_identity(facts), at});
-    see_gpu(db, host, {.facts = facts, .fact_set = intern_facts(db, facts), .at = at});
+    see_gpu(db, host, {.facts = facts, .fact_set = intern_facts(db, facts), .at = at}, Witness::survey);
   }
+  db.execute("DELETE FROM gpus WHERE host = ?1 AND NOT surveyed AND instr(id, ?1 || '/') = 1", {host});
   db.execute(
-      "UPDATE gpus SET gone_at = ?2 WHERE host = ?1 AND gone_at IS NULL AND "
+      "UPDATE gpus SET gone_at = ?2 WHERE host = ?1 AND surveyed AND gone_at IS NULL AND "
       "id NOT IN (SELECT value FROM json_each(?3))",
       {host, at, dump_json(listed)});
 }
@@ -176,9 +189,9 @@ std::vector<HostClaim> hosts_with_identity(Connection& db, const std::string& id
   return claims(db, "identity", identity);
 }
 
-std::vector<std::string> gpu_ids_of(Connection& db, const std::string& host) {
+std::vector<std::string> surveyed_gpus(Connection& db, const std::string& host) {
   std::vector<std::string> ids;
-  for (auto row = db.query("SELECT id FROM gpus WHERE host = ?", {host}); row.next();)
+  for (auto row = db.query("SELECT id FROM gpus WHERE host = ? AND surveyed", {host}); row.next();)
     ids.push_back(row.text(0));
   return ids;
 }
@@ -212,13 +225,13 @@ std::vector<GpuEntry> read_gpus(Connection& db, FactSets& fact_sets) {
       "SELECT id, host, gpu_index, slot, g.fact_set, g.first_seen_at, last_seen_at, g.last_run_at, "
       "g.last_good_run_at, gone_at, previous_host, moved_at, coalesce(g.retired_at, hosts.retired_at), "
       "CASE WHEN gone_at IS NOT NULL THEN (SELECT id FROM gpus WHERE host = g.host AND slot = g.slot AND "
-      "last_seen_at > g.last_seen_at ORDER BY last_seen_at LIMIT 1) END "
+      "(last_seen_at > g.last_seen_at OR gone_at IS NULL) ORDER BY last_seen_at LIMIT 1) END, surveyed "
       "FROM gpus AS g LEFT JOIN hosts ON name = host ORDER BY id");
   while (row.next()) {
-    const auto status = !row.is_null(12)   ? GpuStatus::retired
-                        : !row.is_null(13) ? GpuStatus::replaced
-                        : !row.is_null(9)  ? GpuStatus::missing
-                                           : GpuStatus::present;
+    const bool surveyed = row.integer(14) != 0;
+    auto status = GpuStatus::present;
+    if (!row.is_null(9)) status = surveyed && row.is_null(13) ? GpuStatus::missing : GpuStatus::replaced;
+    if (!row.is_null(12)) status = GpuStatus::retired;
     gpus.push_back({.id = row.text(0),
                     .host = row.text(1),
                     .status = status,
@@ -231,7 +244,8 @@ std::vector<GpuEntry> read_gpus(Connection& db, FactSets& fact_sets) {
                     .gone_at = row.maybe_time(9),
                     .replaced_by = row.text(13),
                     .previous_host = row.text(10),
-                    .moved_at = row.maybe_time(11)});
+                    .moved_at = row.maybe_time(11),
+                    .surveyed = surveyed});
   }
   return gpus;
 }

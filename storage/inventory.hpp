@@ -54,7 +54,7 @@ struct HostClaim {
 };
 std::optional<HostClaim> host_named(Connection& db, const std::string& name);
 std::vector<HostClaim> hosts_with_identity(Connection& db, const std::string& identity);
-std::vector<std::string> gpu_ids_of(Connection& db, const std::string& host);
+std::vector<std::string> surveyed_gpus(Connection& db, const std::string& host);
 
 std::vector<HostEntry> read_hosts(Connection& db, FactSets& fact_sets);
 std::vector<GpuEntry> read_gpus(Connection& db, FactSets& fact_sets);

@@ -30,7 +30,7 @@ std::string decompress(std::string_view packed) {
   const auto size = ZSTD_getFrameContentSize(packed.data(), packed.size());
   std::string text(size <= largest ? size : 0, '\0');
   if (text.empty() || ZSTD_decompress(text.data(), size, packed.data(), packed.size()) != size) {
-    throw StorageError("a stored run is damaged");
+    throw DamagedRun("a stored run is damaged");
   }
   return text;
 }
@@ -147,7 +147,7 @@ std::string run_document(Connection& db, RunNumber run) {
       "SELECT facts, readings, body, received_at, received_from FROM runs "
       "JOIN fact_sets ON fact_sets.id = fact_set JOIN documents ON run = seq WHERE seq = ?",
       {run});
-  if (!row.next()) throw StorageError("a stored run has lost its document");
+  if (!row.next()) throw DamagedRun("a stored run has lost its document");
   // The parts are JSON already, and joining them as text is many times faster than parsing them.
   auto document = std::format(R"({{"facts":{},"received_at":"{}","received_from":{},)", row.bytes(0),
                               format_time(row.time(3)), dump_json(row.text(4)));

@@ -41,7 +41,13 @@ Stored store_run(Connection& db, const PackedRun& run, const Receipt& receipt);
 using RunNumber = std::int64_t;
 
 std::optional<RunNumber> find_run(Connection& db, const std::string& id);
-/// The whole document as JSON text, with `received_at` and `received_from`.
+
+class DamagedRun : public StorageError {
+ public:
+  using StorageError::StorageError;
+};
+
+/// The whole document as JSON text, with `received_at` and `received_from`. Throws DamagedRun.
 std::string run_document(Connection& db, RunNumber run);
 void delete_run(Connection& db, RunNumber run);
 

@@ -1,10 +1,13 @@
 """Fixtures for the tests that run real daemons."""
 
+import itertools
+
 import pytest
 
 pytest.register_assert_rewrite("support")
 
 from support.daemon import Daemon  # noqa: E402
+from support.sim import uuid  # noqa: E402
 
 
 @pytest.fixture
@@ -30,3 +33,20 @@ def start_daemon(make_daemon):
 def daemon(start_daemon):
     """A running daemon with no GPU."""
     return start_daemon()
+
+
+@pytest.fixture
+def hub(start_daemon):
+    return start_daemon(name="hub")
+
+
+@pytest.fixture
+def start_agent(start_daemon, hub):
+    """Starts an agent of `hub`, by default with one GPU of its own, and waits until it has joined."""
+    numbers = itertools.count(100)
+
+    def start(name, *flags, url=None, env=None, **profile):
+        profile.setdefault("gpus", [{"uuid": uuid(next(numbers))}])
+        return start_daemon("--hub", url or hub.url, *flags, name=name, env=env, sim=profile).joined()
+
+    return start

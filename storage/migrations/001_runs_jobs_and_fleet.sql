@@ -119,6 +119,7 @@ CREATE TABLE gpus (
   host TEXT NOT NULL,
   slot TEXT,  -- its PCI address
   gpu_index TEXT,
+  surveyed INTEGER NOT NULL,  -- its host has listed it, and is believed over any run
   fact_set INTEGER NOT NULL REFERENCES fact_sets,
   first_seen_at INTEGER NOT NULL,
   last_seen_at INTEGER NOT NULL,

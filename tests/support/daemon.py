@@ -183,6 +183,10 @@ class Daemon:
             lambda: all(host["status"] == "running" for host in self.get(f"/v1/jobs/{job['id']}")["hosts"])
         )
 
+    def joined(self):
+        wait_for(lambda: self.get("/v1/delivery")["connected"])
+        return self
+
     def ended(self, job):
         return self.get(f"/v1/jobs/{job['id']}", wait=PATIENCE_S)
 
