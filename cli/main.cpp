@@ -15,8 +15,8 @@ constexpr int usage_status = 2;
 
 Commands all_commands() {
   Commands commands;
-  for (const auto add : {add_serve_command, add_show_commands, add_analysis_commands, add_schedule_commands,
-                         add_folder_commands})
+  for (const auto add : {add_serve_command, add_show_commands, add_analysis_commands, add_advice_commands,
+                         add_schedule_commands, add_folder_commands})
     add(commands);
   return commands;
 }

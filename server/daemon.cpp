@@ -52,7 +52,7 @@ void serve(const Settings& settings, const std::function<void()>& until_told_to_
                           scheduler, fleet,    analyst, agent.get()};
   api.get("/healthz", Scope::open, {}, [](const Request&) { return Json{{"status", "ok"}}; });
   for (const auto add : {add_job_routes, add_run_routes, add_inventory_routes, add_schedule_routes,
-                         add_fleet_routes, add_analysis_routes, add_show_routes}) {
+                         add_fleet_routes, add_analysis_routes, add_advice_routes, add_show_routes}) {
     add(api, services);
   }
 
