@@ -238,11 +238,34 @@ class Comparer {
     return std::max(verdict, series.may_be_worse ? Overall::unknown : Overall::pass);
   }
 
+  /// What harms one model is no less harmful for that model being rare in the fleet.
+  void judge_models(const std::vector<Stratum>& strata, SeriesComparison& series) const {
+    if (series.verdict == Verdict::worse) return;
+    std::map<int, std::vector<Stratum>> models;
+    for (const auto& stratum : strata) models[stratum.group.front()->member->model].push_back(stratum);
+    if (models.size() < 2) return;
+    auto standards = standards_;
+    standards.chance /= 2 * static_cast<double>(models.size());
+    for (const auto& [model, own] : models) {
+      SeriesComparison part{.key = series.key, .matched_by = series.matched_by};
+      judge_effect(own, standards, part);
+      if (!part.may_be_worse || (series.may_be_worse && part.verdict != Verdict::worse)) continue;
+      series.verdict = part.verdict;
+      series.may_be_worse = true;
+      series.runs_needed = part.runs_needed;
+      series.reason =
+          std::format("on {} the ratio is {:.3f}{}{}", own.front().group.front()->member->model_name,
+                      part.ratio.value_or(0), part.reason.empty() ? "" : ": ", part.reason);
+      if (part.verdict == Verdict::worse) return;
+    }
+  }
+
   SeriesComparison compare_cells(const SeriesKey& key, Cells baseline, Cells group,
                                  bool is_one_source) const {
     const auto [matching, strata] = match(baseline, group);
     SeriesComparison series{.key = key, .matched_by = matching};
     judge_effect(strata, standards_, series);
+    if (matching <= Matching::model) judge_models(strata, series);
     const bool is_mixed = matching == Matching::nothing && !(is_one_model(baseline) && is_one_model(group));
     std::string confounder;
     if (!is_one_source && query_.by != "source") {

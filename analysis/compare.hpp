@@ -40,7 +40,7 @@ struct SeriesComparison {
   std::optional<std::array<double, 2>> interval;  ///< For the ratio, at 99%.
   Verdict verdict = Verdict::inconclusive;
   bool may_be_worse = false;
-  std::string reason;   ///< Why it is inconclusive.
+  std::string reason;   ///< Why it is inconclusive, or on which model it is worse.
   int runs_needed = 0;  ///< On each side to settle it, where more runs would.
   Matching matched_by = Matching::nothing;
   std::size_t baseline_runs = 0;

@@ -44,11 +44,12 @@ double history_degrees(const Cell& cell, bool is_paired = false) {
   return 0.6 * std::max(0.0, share - cell.runs);
 }
 
-/// Where the report's series carry noise over on the whole, each is believed more readily to do so.
+/// Where the report's series carry noise over on the whole, or there are no earlier runs to tell, each is
+/// believed more readily to do so.
 double persistence_of(const Cell& cell, const Standards& standards) {
   if (cell.history == nullptr || !cell.history->noise.spans_sessions) return 0;
   const auto& noise = cell.history->noise;
-  const double belief = std::min(1.0, standards.persistence / 0.04);
+  const double belief = history_degrees(cell, true) == 0 ? 1 : std::min(1.0, standards.persistence / 0.04);
   return std::clamp(belief * (0.2 + 0.45 * noise.seen_persistence), noise.persistence, most_persistence);
 }
 
@@ -203,16 +204,20 @@ class Effect {
 };
 
 /// What a mean would hide: a few GPUs that fell far, or a fall in the very latest runs. Empty if nothing.
-std::string hidden_drop(std::span<const Stratum> strata, double sign) {
+std::string hidden_drop(std::span<const Stratum> strata, double sign, double tolerance) {
+  // Among many GPUs, three spikes in a row do happen.
+  const int enough_runs = strata.size() > 50 ? 5 : 3;
   std::size_t cells = 0;
   std::size_t unsettled = 0;
   for (const auto& stratum : strata) {
     const double usual = mean_of(stratum.baseline, &Cell::median);
     for (const auto* cell : stratum.group) {
-      if (sign * (usual - cell->median) >= large_effect) {
-        return std::format(
-            "a GPU of {} is worse by a factor of 1.5 or more, though the group as a whole is not",
-            cell->member->host);
+      const double loss = sign * (usual - cell->median);
+      const bool is_lasting = cell->runs >= enough_runs && sign * (usual - cell->best) >= tolerance &&
+                              (!cell->history || loss >= 6 * cell->history->known_sigma());
+      if (loss >= large_effect || is_lasting) {
+        return std::format("a GPU of {} seems worse by a factor of {:.2f}", cell->member->host,
+                           std::exp(loss));
       }
       ++cells;
       unsettled += cell->unsettled ? 1 : 0;
@@ -261,7 +266,7 @@ void decide(const Effect& effect, const Variance& variance, std::span<const Stra
     result.reason = "it differs, but its unit does not tell which way is better";
   } else if (is_different && gain < 0) {
     result.verdict = Verdict::worse;
-  } else if (auto drop = hidden_drop(strata, sign); !drop.empty()) {
+  } else if (auto drop = hidden_drop(strata, sign, standards.tolerance); !drop.empty()) {
     result.reason = std::move(drop);
   } else if (is_different) {
     result.verdict = Verdict::better;

@@ -105,14 +105,21 @@ Peers::Peers(const Profiles& profiles, const std::vector<SeriesKey>& series) {
   }
   const auto hosts = std::ranges::count(has_slow_run_, true, &decltype(has_slow_run_)::value_type::second);
   is_spiky_ = hosts > std::max<std::ptrdiff_t>(3, std::ssize(has_slow_run_) / 50);
-  for (auto& [profile, standing] : standings_) {
-    for (auto& outlier : standing.outliers) {
-      const auto& trace = *outlier.trace;
-      const double sign = trace.level < outlier.peer_median ? -1 : 1;
-      outlier.confirmed =
-          outlier.cohort || confirms(trace, sign * std::log(trace.best / outlier.peer_median));
-    }
-  }
+  for (auto& [profile, standing] : standings_) confirm(standing.outliers);
+}
+
+/// Where spikes are common, a GPU that did well in one of its last few runs is no outlier yet.
+void Peers::confirm(std::vector<Outlier>& outliers) const {
+  const auto least_loss = [](const Outlier& outlier) {
+    const auto& trace = *outlier.trace;
+    return (trace.level < outlier.peer_median ? -1 : 1) * std::log(trace.best / outlier.peer_median);
+  };
+  if (is_spiky_)
+    std::erase_if(outliers, [&](const Outlier& outlier) {
+      return !outlier.cohort && least_loss(outlier) < least_effect;
+    });
+  for (auto& outlier : outliers)
+    outlier.confirmed = outlier.cohort || confirms(*outlier.trace, least_loss(outlier));
 }
 
 double Peers::judge(const std::vector<Entry>& entries, const SeriesKey& key) {
@@ -199,8 +206,9 @@ Json Peers::differing_facts(const Profile& profile) const {
 bool Peers::confirms(const Trace& trace, double loss) const {
   if (trace.is_past_any_spike(loss)) return true;
   if (loss < std::max(least_effect, 4 * trace.known_sigma())) return false;
-  // Where spikes are common the noise is rough too, and it takes some twenty runs to learn how rough.
-  const double least = least_effect + 0.4 / static_cast<double>(trace.count);
+  // Where spikes are common the noise also wanders, further than neighbouring runs or a short history show.
+  const double least =
+      std::max(least_effect + 0.4 / static_cast<double>(trace.count), 7 * trace.known_sigma());
   return !is_spiky_ || (trace.best_of == recent_runs && trace.count >= 7 && loss >= least);
 }
 

@@ -70,6 +70,7 @@ class Peers {
   };
 
   double judge(const std::vector<Entry>& entries, const SeriesKey& key);
+  void confirm(std::vector<Outlier>& outliers) const;
   void explain(const std::vector<Entry>& entries, const std::vector<Entry>& flagged);
 
   std::map<std::string, Kind> kinds_;

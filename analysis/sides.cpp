@@ -24,11 +24,29 @@ struct Values {
   int sessions = 0;
 };
 
+/// On a handful of noisy values, which is most of a comparison's work, sorting without branches is several
+/// times faster.
+void sort_into(const std::vector<double>& values, std::vector<double>& sorted) {
+  sorted = values;
+  if (values.size() > comparison_window) {
+    std::ranges::sort(sorted);
+    return;
+  }
+  for (std::size_t i = 1; i < sorted.size(); ++i) {
+    double carried = sorted[i];
+    for (std::size_t j = 0; j < i; ++j) {
+      const double here = sorted[j];
+      sorted[j] = std::min(here, carried);
+      carried = std::max(carried, here);
+    }
+    sorted[i] = carried;
+  }
+}
+
 /// Leaves `values` as logs. `sign` is 1 where more is better, and -1 where less is.
 Cell reduce(Values& gathered, const Trace* history, double sign, std::vector<double>& sorted) {
   auto& values = gathered.values;
-  sorted = values;
-  std::ranges::sort(sorted);
+  sort_into(values, sorted);
   const auto count = values.size();
   Cell cell{.last_at = gathered.last_at,
             .runs = static_cast<int>(count),
@@ -52,7 +70,9 @@ Cell reduce(Values& gathered, const Trace* history, double sign, std::vector<dou
   cell.mean = centre + sum / cell.kept;
   cell.squares = std::max(0.0, cell.squares - square(sum) / cell.kept);
   const auto behind = [&](std::size_t i) { return -sign * values[i]; };
-  cell.unsettled = behind(0) > reach && (behind(0) > large_effect || behind(1) > reach);
+  cell.unsettled =
+      behind(0) > reach && (behind(0) > large_effect || std::min(behind(0), behind(1)) > largest_spike ||
+                            std::min(behind(1), behind(2)) > reach);
   return cell;
 }
 
@@ -156,6 +176,7 @@ class Gatherer {
                            (query_.by == "os.type" ? "" : member.os));
     member.kind = number_of(kind_of(facts, query_.by));
     member.model = number_of(model_of(facts, query_.by));
+    member.model_name = text_of(facts, "gpu.model");
     member.source = number_of(text_of(facts, "source"));
     return member;
   }

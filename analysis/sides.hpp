@@ -14,6 +14,7 @@ namespace gpumem::analysis {
 struct Member {
   std::string host;
   std::string os;
+  std::string model_name;
   bool names_gpu = false;
   bool is_present = false;  ///< It holds the track's latest run.
   int gpu = 0;              ///< With its `os.type`, unless that is the fact compared.

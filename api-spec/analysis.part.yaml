@@ -395,7 +395,7 @@ components:
         matched_by: {type: string, enum: [gpu, kind, model, nothing], description: What was held equal between the sides.}
         baseline_runs: {type: integer}
         runs: {type: integer}
-        reason: {type: string, description: Why it is inconclusive.}
+        reason: {type: string, description: 'Why it is inconclusive, or on which model it is worse.'}
         runs_needed: {type: integer, description: About how many runs a side would settle it.}
     Comparison:
       description: Groups of runs against a baseline, which `groups` leaves out.

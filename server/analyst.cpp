@@ -10,8 +10,8 @@ namespace {
 
 using namespace std::chrono_literals;
 
-/// A connected agent is heard from far more often than this.
-constexpr auto longest_silence = 2min;
+/// An agent that was heard from this lately is only between two requests.
+constexpr auto longest_pause = 3s;
 /// The search for steps takes time in proportion to the square of this.
 constexpr std::size_t longest_window = 2000;
 
@@ -62,7 +62,8 @@ analysis::Circumstances circumstances_of(const Services& services, std::optional
   }
   circumstances.inventory = current_inventory(services);
   for (const auto& host : circumstances.inventory.hosts) {
-    if (host.role == HostRole::agent && host.last_contact_at < circumstances.now - longest_silence) {
+    if (host.role == HostRole::agent && !host.condition.connected &&
+        host.last_contact_at < circumstances.now - longest_pause) {
       circumstances.unreachable.insert(host.name);
     }
   }

@@ -108,9 +108,8 @@ def test_check_gives_one_line_and_a_nagios_status(daemon):
     assert (
         json.loads(daemon.cli("check", "--host", "broken", "--json", status=2).stdout)["status"] == "critical"
     )
-    assert "no GPU" in daemon.cli("check", "--fresh", "--suite", "link", status=3).stdout.replace(
-        "NVIDIA driver", "GPU"
-    )
+    without_gpu = daemon.cli("check", "--fresh", "--suite", "link", status=3).stdout
+    assert without_gpu.startswith("UNKNOWN: lab-00: its latest run was unsupported")
 
 
 def test_check_is_unknown_when_the_daemon_is_silent_or_gone():

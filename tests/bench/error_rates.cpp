@@ -141,6 +141,24 @@ void comparisons(int seed) {
       100 * Experiment{.runs = 1, .slowdown = 2}.power(dice, reports));
 }
 
+/// Canaries of two models, each five nights on a driver that changes nothing.
+void harmless_upgrades(int seed) {
+  constexpr int reports = 200;
+  std::map<Overall, int> verdicts;
+  int alarms = 0;
+  for (int i = 0; i < reports; ++i) {
+    SimulatedFleet simulated(16, 100, seed + i);
+    simulated.sweep(30);
+    for (auto& gpu : simulated.gpus) gpu.facts["driver.version"] = "580";
+    simulated.sweep(5);
+    const auto comparison = compare(simulated.fleet(), {.by = "driver.version"});
+    ++verdicts[comparison.verdict];
+    alarms += std::ranges::any_of(comparison.groups.at(0).series, is_alarm) ? 1 : 0;
+  }
+  say("a harmless driver on 16 GPUs: of {} reports, {} hold a false verdict, {} pass and {} are unknown",
+      reports, alarms, verdicts[Overall::pass], verdicts[Overall::unknown]);
+}
+
 /// Each GPU and code once.
 std::set<std::pair<std::string, std::string>> warnings_of(const Fleet& fleet, Time now) {
   std::set<std::pair<std::string, std::string>> warnings;
@@ -161,6 +179,7 @@ void fleet_replay(int seed) {
       "events at the end",
       false_warnings.size(), Json(false_warnings).dump(), find_events(simulated.fleet(), {}, {}).size());
 
+  say("{} outliers at the end", find_outliers(simulated.fleet(), {}).flagged.size());
   roll_out_driver(simulated);
   simulated.sweep(10);
   const auto fleet = simulated.fleet();
@@ -189,7 +208,10 @@ int main(int argc, char** argv) try {
   const std::string_view part = argc > 1 ? argv[1] : "all";
   const int seed = argc > 2 ? std::stoi(argv[2]) : 1001;
   if (part == "all" || part == "steps") steps(seed);
-  if (part == "all" || part == "compare") comparisons(seed);
+  if (part == "all" || part == "compare") {
+    comparisons(seed);
+    harmless_upgrades(seed);
+  }
   if (part == "all" || part == "fleet") fleet_replay(seed);
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

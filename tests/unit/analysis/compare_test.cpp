@@ -117,11 +117,24 @@ TEST(Compare, ADriverThatWillNotLoadFailsUntilItIsMended) {
   }
 }
 
-TEST(Compare, OneHalvedCanaryAmongManyDoesNotPass) {
+TEST(Compare, ADriverThatSlowsOnlyARareModelFails) {
+  Lab lab;
+  for (int i = 0; i < 40; ++i) {
+    const auto* model = i < 3 ? "A100" : "H100";
+    lab.nightly(0, 5, card(std::to_string(i), {{"gpu.model", model}}), {{h2d, 55}});
+    lab.nightly(5, 5, card(std::to_string(i), {{"gpu.model", model}, {"driver.version", "580"}}),
+                {{h2d, i < 3 ? 51.7 : 55}});
+  }
+  const auto comparison = by("driver.version", lab);
+  EXPECT_EQ(comparison.verdict, Overall::fail);
+  EXPECT_EQ(only_series(comparison).reason, "on A100 the ratio is 0.940");
+}
+
+TEST(Compare, OneSlowCanaryAmongManyDoesNotPass) {
   Lab lab;
   for (int i = 0; i < 40; ++i) {
     lab.nightly(0, 3, card(std::to_string(i)), {{h2d, 55}});
-    lab.nightly(3, 3, card(std::to_string(i), upgraded), {{h2d, i == 7 ? 27 : 55}});
+    lab.nightly(3, 3, card(std::to_string(i), upgraded), {{h2d, i == 7 ? 45 : 55}});
   }
   EXPECT_EQ(by("driver.version", lab).verdict, Overall::unknown);
 }

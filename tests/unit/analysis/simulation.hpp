@@ -81,6 +81,10 @@ inline Found changes_in(const std::vector<double>& values, const std::string& se
   return found;
 }
 
+inline bool is_alarm(const SeriesComparison& series) {
+  return series.verdict == Verdict::better || series.verdict == Verdict::worse;
+}
+
 /// One GPU measured before and after a change of driver.
 struct Experiment {
   int runs = 5;     ///< On each side.
@@ -128,9 +132,6 @@ struct Experiment {
 
   /// The share of reports with any `better` or `worse`.
   double alarm_rate(Dice& dice, int reports) const {
-    const auto is_alarm = [](const auto& one) {
-      return one.verdict == Verdict::better || one.verdict == Verdict::worse;
-    };
     double alarms = 0;
     for (int i = 0; i < reports; ++i) alarms += std::ranges::any_of(compared(dice), is_alarm) ? 1 : 0;
     return alarms / reports;
