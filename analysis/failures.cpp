@@ -20,7 +20,7 @@ constexpr Wording corruption{"data_corruption", Severity::fail, "Data arrived wr
                              "Drain the GPU and distrust its recent results. Check for ECC errors and Xid "
                              "messages, and measure again."};
 constexpr Wording mismatch{"driver_mismatch", Severity::fail,
-                           "The NVIDIA driver's libraries and kernel module do not match: {1}",
+                           "The GPU cannot be used, since parts of its driver do not match: {1}",
                            "Reboot, or reload the nvidia kernel modules, to finish the driver upgrade."};
 constexpr Wording lost{"gpu_missing", Severity::fail, "The GPU stopped answering: {1}",
                        "Look for Xid 79 in the kernel log, check the card's power and seating, and reboot."};
@@ -42,7 +42,7 @@ const Wording& wording_of(const Gap& gap, const SeriesKey& key) {
 }
 
 Finding worded(const Wording& wording, std::vector<std::string> series, const std::string& reason,
-               const RunRecord& run) {
+               const RunRecord* run) {
   const auto named =
       series.size() == 1 ? series[0] : std::format("{} and {} other series", series[0], series.size() - 1);
   const auto brief = std::format("{:.300}", reason);
@@ -51,7 +51,7 @@ Finding worded(const Wording& wording, std::vector<std::string> series, const st
           .summary = std::vformat(wording.what, std::make_format_args(named, brief)) +
                      (brief.ends_with('.') ? "" : "."),
           .next_step = wording.next_step,
-          .evidence = {{"series", series}, {"reason", reason}, {"failed_run", run.id}},
+          .evidence = {{"series", series}, {"reason", reason}, {"failed_run", run ? Json(run->id) : Json()}},
           .series = std::move(series)};
 }
 
@@ -68,7 +68,7 @@ std::optional<Finding> impossible_figures(const Fleet& fleet, const Profile& pro
   const double ceiling = physical_ceiling(key.name, *first->run->facts).value();
   auto finding = worded(
       impossible, std::move(series),
-      figure(first->latest, key.unit) + " against a ceiling of " + figure(ceiling, key.unit), *first->run);
+      figure(first->latest, key.unit) + " against a ceiling of " + figure(ceiling, key.unit), first->run);
   finding.evidence["value"] = first->latest;
   finding.evidence["ceiling"] = ceiling;
   return finding;
@@ -76,10 +76,13 @@ std::optional<Finding> impossible_figures(const Fleet& fleet, const Profile& pro
 
 }  // namespace
 
+Finding driver_mismatch(const std::string& reason) { return worded(mismatch, {"*"}, reason, nullptr); }
+
 std::optional<Cause> cause_of(const Gap& gap) {
   if (gap.cause || gap.status != Status::failed) return gap.cause;
   const auto says = [&](std::string_view words) { return gap.reason.find(words) != std::string::npos; };
-  if (says("version mismatch") || says("DRIVER_MISMATCH")) return Cause::driver_mismatch;
+  if (says("version mismatch") || says("differ in version") || says("DRIVER_MISMATCH"))
+    return Cause::driver_mismatch;
   if (says("corrupt") || says("wrong data") || says("data mismatch")) return Cause::data_corruption;
   if (says("fallen off the bus") || says("GPU is lost")) return Cause::gpu_lost;
   return std::nullopt;
@@ -102,7 +105,7 @@ std::vector<Finding> failure_findings(const Fleet& fleet, const Profile& profile
     series.reserve(failures.size());
     for (const auto* failure : failures) series.push_back(fleet.series(failure->series).title());
     const auto& first = *failures.front();
-    auto& finding = findings.emplace_back(worded(*wording, std::move(series), first.gap->reason, *first.run));
+    auto& finding = findings.emplace_back(worded(*wording, std::move(series), first.gap->reason, first.run));
     finding.shows = [&fleet, title = finding.series[0], cause = cause_of(*first.gap)](const RunRecord& run) {
       const auto is_alike = [&](const Gap& gap) {
         return gap.status == Status::failed && cause_of(gap) == cause;

@@ -176,10 +176,12 @@ std::optional<Finding> Roster::absence(const Profile& profile) const {
   std::string why;
   if (const auto* gap = blind_run_since(profile, run)) {
     why = std::format("its host's latest run found no GPU ({:.300})", gap->reason);
-  } else if (gpu && gpu->status == GpuStatus::missing) {
+  } else if (gpu && gpu->status == GpuStatus::missing && gpu->gone_at > seen_at(profile)) {
+    if (known && cause_of({.status = Status::failed, .reason = known->problem}) == Cause::driver_mismatch)
+      return driver_mismatch(known->problem);
     why = "its host no longer lists it" +
           (known && !known->problem.empty() ? std::format(" ({:.300})", known->problem) : "");
-  } else if (!known || known->role == HostRole::posted) {
+  } else if (!gpu || !gpu->surveyed) {
     why = absence_from_runs(profile);
   }
   if (why.empty()) return std::nullopt;

@@ -74,6 +74,7 @@ std::optional<Finding> upstream_bottleneck(const Observation& seen);
 
 /// What a GPU's failed and impossible measurements come to.
 std::vector<Finding> failure_findings(const Fleet& fleet, const Profile& profile);
+Finding driver_mismatch(const std::string& reason);
 /// The cause that a gap gives, or else the one that its reason plainly names.
 std::optional<Cause> cause_of(const Gap& gap);
 

@@ -11,7 +11,6 @@
 #include "analysis/findings.hpp"
 #include "cli/common_options.hpp"
 #include "cli/table.hpp"
-#include "server/address.hpp"
 
 namespace gpumem::cli {
 namespace {
@@ -27,10 +26,7 @@ Json unknown(const Json& host, const std::string& why) {
 /// A daemon on this machine knows its own name. One elsewhere must be asked about this machine, not itself.
 std::optional<std::string> host_to_check(const Arguments& arguments) {
   if (auto host = arguments.text("host")) return host;
-  auto url = arguments.text("url").value_or("127.0.0.1");
-  if (const auto scheme = url.find("://"); scheme != std::string::npos) url.erase(0, scheme + 3);
-  const auto daemon = server::Address::parse(url.substr(0, url.find('/')));
-  if (daemon && daemon->is_loopback()) return std::nullopt;
+  if (connect(arguments).is_loopback()) return std::nullopt;
   std::array<char, HOST_NAME_MAX + 1> name{};
   gethostname(name.data(), HOST_NAME_MAX);
   return name.data();

@@ -27,7 +27,7 @@ def test_a_fresh_check_names_a_fault_and_clears_with_it(start_daemon, machine, s
     daemon.machine.describe(**machine)
     assert words in daemon.cli(*FRESH, status=status).stdout
     daemon.machine.describe()
-    daemon.cli(*FRESH)
+    wait_for(lambda: daemon.cli(*FRESH, status=None).returncode == 0)
 
 
 def test_a_job_for_one_gpu_loses_no_other_but_a_survey_does(start_daemon):
