@@ -20,7 +20,7 @@ for file in "$bundle"/{bin,lib}/*; do
   "$(g++ -print-prog-name=strip)" --strip-unneeded "$file"
   # libSQLiteCpp names libsqlite3 by its path in the toolchain.
   for needed in $(patchelf --print-needed "$file"); do
-    if [[ $needed == /* ]]; then patchelf --replace-needed "$needed" "${needed##*/}" "$file"; fi
+    if [[ $needed == /* ]]; then patchelf --replace-needed "$needed" "$(patchelf --print-soname "$needed")" "$file"; fi
   done
   # shellcheck disable=SC2016 # the loader expands $ORIGIN
   patchelf --force-rpath --set-rpath '$ORIGIN/../lib' "$file"

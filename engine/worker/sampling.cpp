@@ -15,9 +15,9 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t fewest_samples = 3;
 constexpr std::size_t enough_to_judge = 5;
-constexpr std::size_t most_samples = 25;
+constexpr std::size_t most_samples = 31;
 constexpr int most_void_samples = 20;
-constexpr auto time_for_samples = 50ms;
+constexpr auto time_for_samples = 80ms;
 constexpr double tight = 0.002;
 
 double median_of(std::vector<double> values) {

@@ -65,6 +65,8 @@ def link(daemon, options, report):
         off = median(mine) / median(peer) - 1
         agrees = abs(off) <= 0.02 or min(peer) <= median(mine) <= max(peer)
         report.check(agrees, f"{series} {spread(mine)}, nvbandwidth {spread(peer)}: {off:+.2%}")
+    _, job = daemon.job(benchmarks=["copy.d2d@512MiB"])
+    report.note(f"at nvbandwidth's own size: {figures(job)}")
 
 
 def device(daemon, options, report):

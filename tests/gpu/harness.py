@@ -44,7 +44,10 @@ class Bundle:
         ]
         with log.open("w") as file, subprocess.Popen([*command, *flags], stderr=file) as process:
             try:
-                url = wait_for(lambda: re.search(r"listening on (\S+)\n", log.read_text()))[1]
+                wait_for(lambda: "listening on" in log.read_text() or process.poll() is not None)
+                if process.poll() is not None:
+                    sys.exit(log.read_text())
+                url = re.search(r"listening on (\S+)", log.read_text())[1]
                 yield Daemon(self, process.pid, url)
             finally:
                 process.terminate()

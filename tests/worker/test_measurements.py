@@ -76,7 +76,9 @@ def test_the_operators_memory_cap_holds_through_a_suite(measure, machine):
     ],
 )
 def test_wrong_data_fails_the_measurement(measure, culprit, series):
-    run = measure(*series, flags=SMALL, profile={"faults": [{"call": culprit, "effect": "corrupt"}]})
+    run = measure(
+        *series, flags=SMALL, memory=10, profile={"faults": [{"call": culprit, "effect": "corrupt"}]}
+    )
     assert {each["details"].get("cause") for each in run["measurements"]} == {"data_corruption"}
 
 
@@ -118,7 +120,7 @@ def test_what_the_gpu_lacks_is_unsupported_with_the_reason(measure):
 
 
 def test_reference_kernels_report_registers_and_occupancy(measure):
-    run = measure("kernel.*", flags=SMALL)
+    run = measure("kernel.*", flags=SMALL, memory=10)
     assert len(run["measurements"]) == 4
     assert {(each["details"]["registers"], each["details"]["occupancy"]) for each in run["measurements"]} == {
         (32, 1)

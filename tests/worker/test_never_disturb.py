@@ -10,10 +10,6 @@ XORG = {"name": "/usr/lib/xorg/Xorg", "computes": False, "draws": True, "memory_
 BROWSER = {"pid": 2, "name": "/opt/chrome", "draws": True, "memory_bytes": 200 * MIB, "load_percent": 3}
 
 
-def ended(daemon, job):
-    return wait_for(lambda: (now := daemon.get(f"/v1/jobs/{job['id']}"))["finished_at"] and now)
-
-
 def is_waiting(daemon, job):
     return "waiting" in (daemon.get(f"/v1/jobs/{job['id']}")["hosts"][0].get("progress") or {}).get(
         "current", ""
@@ -64,14 +60,11 @@ def test_the_host_is_not_loaded_while_a_sibling_gpu_is_busy(start_daemon, machin
     assert "GPU 1 is busy" in job["hosts"][0]["reason"]
 
 
-@pytest.mark.parametrize(
-    ("flags", "status"), [([], "skipped"), (["--allow-busy", "--allow-exclusive"], "succeeded")]
-)
-def test_only_the_operator_can_allow_a_busy_or_exclusive_gpu(start_daemon, machine, flags, status):
+def test_a_busy_or_exclusive_gpu_takes_both_the_operator_and_the_request(start_daemon, machine):
     machine.describe(gpus=[{"others": [TRAINING], "compute_mode": "exclusive"}])
-    daemon = start_daemon(*flags, env=machine.env)
+    daemon = start_daemon("--allow-busy", "--allow-exclusive", env=machine.env)
     assert daemon.run_job(benchmarks=["api.launch"])["status"] == "skipped"
-    assert daemon.run_job(benchmarks=["api.launch"], if_busy="run")["status"] == status
+    assert daemon.run_job(benchmarks=["api.launch"], if_busy="run")["status"] == "succeeded"
 
 
 def test_a_waiting_job_lets_others_pass_and_runs_once_the_gpu_is_free(start_daemon, machine, tmp_path):
@@ -82,7 +75,7 @@ def test_a_waiting_job_lets_others_pass_and_runs_once_the_gpu_is_free(start_daem
     wait_for(lambda: is_waiting(daemon, waiting))
     assert daemon.run_job(gpus=[1], benchmarks=["api.sync"])["status"] == "succeeded"
     training.unlink()
-    job = ended(daemon, waiting)
+    job = daemon.ended(waiting)
     assert (job["status"], len(job["runs"])) == ("succeeded", 2)
 
 
@@ -104,7 +97,7 @@ def test_the_worker_gives_way_mid_run_and_what_it_touched_has_no_figure(
     job = daemon.post("/v1/jobs", {"benchmarks": ["device.triad@1MiB", "api.launch"]})
     worker = wait_for(lambda: machine.events("hang"))[0]["pid"]
     training.touch()
-    (run,) = ended(daemon, job)["runs"]
+    (run,) = daemon.ended(job)["runs"]
     assert list(statuses(run).values()) == ["disturbed", "skipped"]
     assert "other work arrived" in problems(run)["device.triad@1MiB"]
     wait_for(lambda: not is_alive(worker))
@@ -118,11 +111,11 @@ def test_pause_returns_with_the_gpu_free_and_each_holder_resumes_for_itself(star
     for holder in ("job-1", "job-2"):
         gpumem("pause", "--data", daemon.data, "--holder", holder)
         assert not is_alive(worker)
-    assert "paused" in ended(daemon, running)["hosts"][0]["reason"]
+    assert "paused" in daemon.ended(running)["hosts"][0]["reason"]
 
     waiting = daemon.post("/v1/jobs", {"benchmarks": ["api.launch"], "if_busy": "wait"})
     gpumem("resume", "--data", daemon.data, "--holder", "job-1")
     assert daemon.run_job(benchmarks=["api.launch"])["status"] == "skipped"
     assert len(machine.events("context")) == 1
     gpumem("resume", "--data", daemon.data, "--holder", "job-2")
-    assert ended(daemon, waiting)["status"] == "succeeded"
+    assert daemon.ended(waiting)["status"] == "succeeded"

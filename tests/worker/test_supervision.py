@@ -19,11 +19,7 @@ def daemon(start_daemon, machine):
 def hung_job(daemon, machine):
     machine.describe(faults=HANG)
     job = daemon.post("/v1/jobs", {"benchmarks": AROUND_TRIAD})
-    return job["id"], wait_for(lambda: machine.events("hang"))[0]["pid"]
-
-
-def ended(daemon, job):
-    return wait_for(lambda: (now := daemon.get(f"/v1/jobs/{job}"))["finished_at"] and now)
+    return job, wait_for(lambda: machine.events("hang"))[0]["pid"]
 
 
 @pytest.mark.parametrize(
@@ -63,9 +59,9 @@ def test_a_driver_that_crashes_at_start_is_tried_once_and_the_host_is_still_meas
 def test_progress_names_the_series_and_cancel_keeps_what_was_measured(daemon, machine):
     job, worker = hung_job(daemon, machine)
     progress = {"done": 1, "total": 3, "current": "device.triad@1MiB"}
-    wait_for(lambda: daemon.get(f"/v1/jobs/{job}")["hosts"][0].get("progress") == progress)
-    daemon.delete(f"/v1/jobs/{job}")
-    cancelled = ended(daemon, job)
+    wait_for(lambda: daemon.get(f"/v1/jobs/{job['id']}")["hosts"][0].get("progress") == progress)
+    daemon.delete(f"/v1/jobs/{job['id']}")
+    cancelled = daemon.ended(job)
     assert (cancelled["status"], list(statuses(cancelled["runs"][0]).values())) == (
         "cancelled",
         ["ok", "disturbed", "skipped"],
@@ -83,11 +79,11 @@ def test_a_job_ends_at_the_operators_deadline(start_daemon, machine):
 @pytest.mark.parametrize("how", ["kill", "stop"])
 def test_after_the_daemon_ends_no_worker_is_left_and_the_queue_resumes(daemon, machine, how):
     interrupted, worker = hung_job(daemon, machine)
-    queued = daemon.post("/v1/jobs", {"benchmarks": ["api.launch"]})["id"]
+    queued = daemon.post("/v1/jobs", {"benchmarks": ["api.launch"]})
     getattr(daemon, how)()
     wait_for(lambda: not is_alive(worker))
     daemon.start()
-    assert (ended(daemon, interrupted)["status"], ended(daemon, queued)["status"]) == ("failed", "succeeded")
+    assert (daemon.ended(interrupted)["status"], daemon.ended(queued)["status"]) == ("failed", "succeeded")
 
 
 def test_repeats_are_separate_runs_in_new_workers_on_every_gpu(daemon, machine):

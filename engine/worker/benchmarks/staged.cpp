@@ -9,10 +9,10 @@ namespace {
 
 constexpr Bytes chunk_size = 2 * mib;
 
-/// One thread's share of a staged copy: two pinned slots, so that it works on one while the other travels.
+/// One thread's share of a staged copy: pinned slots, so that it works on one while the others travel.
 class Lane {
  public:
-  static constexpr Bytes slots = 2;
+  static constexpr Bytes slots = 3;
 
   explicit Lane(Span bounce) : bounce_(bounce) {}
 
