@@ -1,0 +1,54 @@
+#pragma once
+
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace gpumem::imports {
+
+using Words = std::vector<std::string_view>;
+
+/// As UTF-8 with no byte-order mark and `\n` between lines. PowerShell's `>` writes UTF-16.
+std::string decode(std::string bytes);
+
+/// One line of a log: never empty, with no colour codes, and with single spaces between its words.
+struct Line {
+  std::size_t number = 0;
+  std::string text;
+
+  bool has(std::string_view part) const { return text.find(part) != std::string::npos; }
+  /// What follows `start`, if the line begins with it.
+  std::optional<std::string_view> after(std::string_view start) const;
+  Words words() const;
+  std::string say(std::string_view what) const;
+  [[noreturn]] void fail(std::string_view problem) const;
+};
+using Lines = std::span<const Line>;
+
+std::vector<Line> lines_of(std::string_view text, std::size_t first_number);
+
+/// The parts between separators, without spaces or double quotes around them.
+Words split(std::string_view text, char separator);
+/// Empty unless the whole word is a finite number that is not negative.
+std::optional<double> number_in(std::string_view word);
+std::optional<int> index_in(std::string_view word);
+/// Whether a figure that its tool prints with this many decimals has lost its end.
+bool is_cut(std::string_view word, std::size_t decimals);
+
+/// A JSON object among other text, or as much of it as there is.
+struct JsonSpan {
+  std::string_view text;
+  std::size_t line = 0;
+  bool whole = false;
+  std::size_t whole_items = 0;  ///< Where the last whole object of a list two levels down ends; else 0.
+};
+
+/// The object that starts the text.
+JsonSpan json_span(std::string_view text, std::size_t line);
+/// The objects of a JSON array or of JSON Lines, or a lone object. Empty if the text starts with none of
+/// these. Throws InvalidInput, naming the line, if it is cut off or holds anything else.
+std::vector<JsonSpan> json_objects(std::string_view text);
+
+}  // namespace gpumem::imports
