@@ -10,6 +10,7 @@ if [[ $1 == --fix ]]; then
   clang-format -i "${cpp[@]}"
   ruff check --quiet --fix-only
   ruff format --quiet
+  npm --prefix web run --silent format >/dev/null
   exit
 fi
 
@@ -30,5 +31,6 @@ clang-format --dry-run --Werror "${cpp[@]}"
 scripts/check-layers.sh
 ruff check --quiet
 ruff format --quiet --check
+npm --prefix web run --silent lint
 files dev .ci/run '*.sh' | xargs shellcheck
 files '*.cpp' | tidy

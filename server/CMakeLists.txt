@@ -2,10 +2,13 @@ find_package(httplib REQUIRED COMPONENTS OpenSSL)
 find_package(spdlog REQUIRED)
 include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 
+add_subdirectory(imports)
+add_subdirectory(${PROJECT_SOURCE_DIR}/web ${PROJECT_BINARY_DIR}/web)
+
 gpumem_sources(sources)
 add_library(gpumem_server STATIC ${sources})
-target_link_libraries(gpumem_server PUBLIC gpumem_engine gpumem_storage gpumem_analysis
-                      PRIVATE httplib::httplib spdlog::spdlog anl)
+target_link_libraries(gpumem_server PUBLIC gpumem_engine gpumem_storage gpumem_analysis gpumem_imports
+                      PRIVATE gpumem_web httplib::httplib spdlog::spdlog anl)
 # By default a burst overflows the backlog, and idle connections each wake a hundred times a second.
 target_compile_definitions(gpumem_server PRIVATE CPPHTTPLIB_LISTEN_BACKLOG=4096
                            CPPHTTPLIB_KEEPALIVE_TIMEOUT_CHECK_INTERVAL_USECOND=250000)
