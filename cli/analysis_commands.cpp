@@ -3,7 +3,7 @@
 
 #include "cli/check_command.hpp"
 #include "cli/common_options.hpp"
-#include "cli/table.hpp"
+#include "cli/results.hpp"
 
 namespace gpumem::cli {
 namespace {
@@ -23,19 +23,19 @@ void print_unless_empty(const Table& table) {
   print_line();
 }
 
-void print_group(const Json& group, const Json& baseline) {
+void show_group(Page& page, const Json& group, const Json& baseline) {
   const auto name = cell(group["name"]);
   const auto base = cell(baseline["name"]);
   const auto extent = [](const Json& side) {
     return std::format("{} run{}, the last on {:.10}", cell(side["runs"]), side["runs"] == 1 ? "" : "s",
                        cell(side["last_at"]));
   };
-  print_line(std::format("{} ({}) against {} ({})", name, extent(group), base, extent(baseline)));
-  Table facts({"FACT", base, name});
+  page.heading(std::format("{} ({}) against {} ({})", name, extent(group), base, extent(baseline)));
+  Table facts({"FACT", "<" + base, "<" + name});
   for (const auto& [fact, sides] : group["differing_facts"].items()) {
     facts.add({fact, cell(sides["baseline"]), cell(sides["values"])});
   }
-  print_unless_empty(facts);
+  page.table(facts);
   Table figures({"SERIES", ">" + base, ">" + name, "UNIT", ">RATIO", "99% INTERVAL", "VERDICT"});
   for (const auto& series : group["series"]) {
     const auto& interval = series["interval"];
@@ -46,11 +46,11 @@ void print_group(const Json& group, const Json& baseline) {
                      : std::format("{:.3f} to {:.3f}", interval[0].get<double>(), interval[1].get<double>()),
                  cell(series["verdict"]) + (series.contains("reason") ? ": " + cell(series["reason"]) : "")});
   }
-  print_unless_empty(figures);
+  page.table(figures);
 }
 
 /// One line for all the series that are missing for one reason.
-void print_missing(const Json& missing) {
+void show_missing(Page& page, const Json& missing) {
   std::map<std::string, std::vector<std::string>> by_reason;
   for (const auto& entry : missing) {
     const auto why =
@@ -60,22 +60,26 @@ void print_missing(const Json& missing) {
     by_reason[why].push_back(cell(entry["series"]));
   }
   for (const auto& [why, series] : by_reason) {
-    print_line(series.front() + (series.size() > 1 ? std::format(" and {} more ", series.size() - 1) : " ") +
-               why);
+    page.item("", series.front() +
+                      (series.size() > 1 ? std::format(" and {} more ", series.size() - 1) : " ") + why);
   }
 }
 
 int compare(const Arguments& arguments) {
   auto query = query_of(arguments, {"baseline", "series", "tolerance", "where", "since", "until"});
   query.emplace("by", arguments.text("by").value_or("host.name"));
+  const auto format = format_of(arguments);
   const auto comparison = connect(arguments).get("/v1/compare", query);
   const auto& verdict = comparison.at("verdict");
   if (arguments.flag("json")) {
     print_json(comparison);
+  } else if (format == Format::csv) {
+    print_csv_of_comparison(comparison);
   } else {
-    for (const auto& group : comparison["groups"]) print_group(group, comparison["baseline_group"]);
-    print_missing(comparison["missing"]);
-    print_line(cell(comparison["summary"]) + " Verdict: " + cell(verdict) + ".");
+    Page page(format, "Comparison by " + cell(comparison["by"]));
+    for (const auto& group : comparison["groups"]) show_group(page, group, comparison["baseline_group"]);
+    show_missing(page, comparison["missing"]);
+    page.paragraph(cell(verdict) + ": " + cell(comparison["summary"]));
   }
   return !arguments.flag("gate") || verdict == "pass" ? 0 : verdict == "fail" ? 1 : unknown_status;
 }
@@ -195,7 +199,7 @@ void add_analysis_commands(Commands& commands) {
                           {"baseline", "VALUE", "The group to set the others against"},
                           {"tolerance", "SHARE", "The change that `same` must rule out; by default 0.1"},
                           {"gate", "", "Exit 0 only on pass: 1 on fail, 3 on unknown"}} +
-                  series + reading,
+                  series + format_options() + reading,
        .run = compare});
   commands.push_back(
       {.name = "findings",

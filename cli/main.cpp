@@ -113,6 +113,11 @@ int run(int argc, char** argv) {
     return command->run(arguments_of(*app, *command, commands.front()));
   } catch (const CLI::ParseError& error) {
     return root.exit(error) == 0 ? 0 : failure(usage_status);
+  } catch (const server::Unreachable& error) {
+    std::cerr
+        << "gpumem: " << printable(error.what())
+        << "\nIf no daemon is running, start one with `gpumem serve`; GPUMEM_URL names one elsewhere.\n";
+    return failure(1);
   } catch (const std::exception& error) {
     std::cerr << "gpumem: " << printable(error.what()) << '\n';
     return failure(dynamic_cast<const InvalidInput*>(&error) != nullptr ? usage_status : 1);

@@ -1,9 +1,12 @@
 #include "cli/table.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
 #include <cmath>
 #include <format>
 #include <iostream>
+#include <map>
 
 #include "model/printable.hpp"
 #include "model/text.hpp"
@@ -24,10 +27,33 @@ std::string figure(double value) {
 
 }  // namespace
 
+Tone tone_of(std::string_view word) {
+  using enum Tone;
+  static const std::map<std::string_view, Tone> tones{
+      {"pass", good},         {"succeeded", good},   {"better", good},   {"warn", doubt},
+      {"unknown", doubt},     {"partial", doubt},    {"skipped", doubt}, {"disturbed", doubt},
+      {"unreachable", doubt}, {"not judged", doubt}, {"fail", bad},      {"failed", bad},
+      {"worse", bad},         {"missing", bad}};
+  const auto found = tones.find(word);
+  return found == tones.end() ? plain : found->second;
+}
+
+std::string painted(const std::string& text, Tone tone) {
+  static const bool has_colour = [] {
+    const char* no_colour = std::getenv("NO_COLOR");
+    const char* terminal = std::getenv("TERM");
+    return isatty(STDOUT_FILENO) == 1 && (no_colour == nullptr || *no_colour == '\0') &&
+           terminal != nullptr && std::string_view(terminal) != "dumb";
+  }();
+  constexpr std::array codes{"", "1", "36", "33", "1;31"};
+  if (!has_colour || tone == Tone::plain) return text;
+  return std::format("\x1b[{}m{}\x1b[0m", codes.at(static_cast<std::size_t>(tone)), text);
+}
+
 Table::Table(std::vector<std::string> headings) {
   for (auto& heading : headings) {
     to_the_right_.push_back(heading.starts_with('>'));
-    if (to_the_right_.back()) heading.erase(0, 1);
+    if (to_the_right_.back() || heading.starts_with('<')) heading.erase(0, 1);
   }
   add(std::move(headings));
 }
@@ -36,6 +62,11 @@ void Table::add(std::vector<std::string> cells) {
   cells.resize(to_the_right_.size());
   for (auto& text : cells) text = printable(text);
   rows_.push_back(std::move(cells));
+}
+
+Tone Table::tone_at(std::size_t column, std::string_view text) const {
+  const auto& heading = rows_.front()[column];
+  return heading == "VERDICT" || heading == "STATUS" || heading == "SEVERITY" ? tone_of(text) : Tone::plain;
 }
 
 void Table::print() const {
@@ -47,9 +78,11 @@ void Table::print() const {
     std::string line;
     for (std::size_t i = 0; i < row.size(); ++i) {
       const std::string padding(widths[i] - characters_in(row[i]), ' ');
-      line += (to_the_right_[i] ? padding + row[i] : row[i] + padding) + "  ";
+      const auto text = painted(row[i], tone_at(i, row[i]));
+      line += (to_the_right_[i] ? padding + text : text + padding) + "  ";
     }
-    print_line(line.erase(line.find_last_not_of(' ') + 1));
+    line.erase(line.find_last_not_of(' ') + 1);
+    std::cout << (&row == &rows_.front() ? painted(line, Tone::strong) : line) << '\n';
   }
 }
 
