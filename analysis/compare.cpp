@@ -138,7 +138,11 @@ class Comparer {
       if (&side == &baseline_) continue;
       auto& group = result_.groups.emplace_back(side.group);
       group.differing_facts = differing_facts(baseline_facts, census_of(side), query_.by);
-      for (std::size_t title = 0; title < sides_.titles.size(); ++title) {
+      std::set<std::size_t> titles;
+      for (const auto* either : {&baseline_, &side}) {
+        for (const auto& [title, series] : either->series) titles.insert(title);
+      }
+      for (const auto title : titles) {
         group.verdict = std::max(group.verdict, compare_series(title, side, group));
       }
       if (group.series.empty()) group.verdict = std::max(group.verdict, Overall::unknown);
@@ -213,14 +217,35 @@ class Comparer {
     return Overall::unknown;
   }
 
+  /// Whether a side should have a series that the other side has in these cells. Before and after on the same
+  /// GPUs,
+  /// it owes only what those very GPUs have measured. Other machines owe no series with `params`, such as a
+  /// peer's.
+  bool is_owed(const Side& side, const Side& other, const std::vector<Cell>& cells) const {
+    if (cells.empty()) return false;
+    if (std::ranges::any_of(cells, [&](const Cell& cell) { return side.gpus.contains(cell.member->gpu); }))
+      return true;
+    if (!fleet_.series(cells.front().series).params.empty()) return false;
+    const auto [fewer, more] =
+        std::minmax({&side.gpus, &other.gpus}, [](auto* a, auto* b) { return a->size() < b->size(); });
+    return 2 * std::ranges::count_if(*fewer, [&](int gpu) { return more->contains(gpu); }) <
+           std::ssize(*fewer);
+  }
+
   Overall compare_series(std::size_t title, const Side& side, Group& group) {
     const auto& before = series_of(baseline_, title).cells;
     const auto& [after, lapses] = series_of(side, title);
     const auto verdict = note_lapses(title, side, lapses, after.empty() && !before.empty());
     if (after.empty()) {
-      return before.empty() || !lapses.empty() ? verdict : note_missing(title, side, "it was not measured");
+      return !lapses.empty() || !is_owed(side, baseline_, before)
+                 ? verdict
+                 : note_missing(title, side, "it was not measured");
     }
-    if (before.empty()) return std::max(verdict, note_missing(title, baseline_, "it was not measured"));
+    if (before.empty()) {
+      return is_owed(baseline_, side, after)
+                 ? std::max(verdict, note_missing(title, baseline_, "it was not measured"))
+                 : verdict;
+    }
 
     const auto [old_example, example] = choose_flavours(before, after);
     const auto& old_key = fleet_.series(old_example->series);

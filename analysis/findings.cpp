@@ -78,7 +78,7 @@ class Judge {
     judge_figures(profile, is_freshest);
     // A run from either system of a dual-boot machine keeps it fresh, and one that failed since does not.
     const bool has_last_word = profile.latest->started_at >= roster_.freshest(profile).latest->started_at;
-    if (is_freshest || (has_last_word && profile.measured != profile.latest)) judge_silence(profile);
+    if (is_freshest || (has_last_word && profile.lapsed)) judge_silence(profile);
   }
 
   void add_unmeasured(const std::function<bool(const GpuEntry&)>& wanted) {
@@ -144,8 +144,8 @@ class Judge {
     std::string reason;
     if (circumstances_.unreachable.contains(roster_.host_of(profile))) {
       reason = "its host is unreachable";
-    } else if (!is_of_gpu || profile.measured != profile.latest) {
-      reason = why_unmeasured(*profile.latest);
+    } else if (!is_of_gpu || profile.lapsed) {
+      reason = why_unmeasured(profile.lapsed ? *profile.lapsed : *profile.latest);
     } else if (age > max_age(profile)) {
       reason = std::format("its last figures are {} old", duration_words(age));
     }
@@ -153,9 +153,9 @@ class Judge {
     if (is_of_gpu && profile.is_own() && age > max_age(profile) && &roster_.freshest(profile) == &profile) {
       add(profile,
           {.code = "stale",
-           .summary = std::format(
-               "Nothing has been measured for {}, so its state is unknown{}.", duration_words(age),
-               profile.measured == profile.latest ? "" : "; " + why_unmeasured(*profile.latest)),
+           .summary =
+               std::format("Nothing has been measured for {}, so its state is unknown{}.",
+                           duration_words(age), profile.lapsed ? "; " + why_unmeasured(*profile.lapsed) : ""),
            .next_step =
                "Check that its agent runs and a schedule covers it, or measure it now with gpumem run.",
            .evidence = {{"last_measured_at", profile.measured ? Json(format_time(last.started_at)) : Json()},

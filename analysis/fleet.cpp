@@ -42,7 +42,8 @@ Profiles profiles_of(const History& history, const Fleet* earlier, std::size_t w
 
 Fleet::Fleet(History history, const Fleet* earlier, std::size_t window)
     : history_(std::move(history)),
-      in_order_(in_catalogue_order(history_.series)),
+      in_order_(earlier && earlier->history_.series == history_.series ? earlier->in_order_
+                                                                       : in_catalogue_order(history_.series)),
       profiles_(profiles_of(history_, earlier, window)),
       peers_(profiles_, history_.series) {
   for (const auto id : in_order_) named_[series(id).name].push_back(id);

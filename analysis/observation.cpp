@@ -35,19 +35,29 @@ const Json& Observation::reading(const char* name) const {
 
 std::vector<Observation::Figure> Observation::figures(std::string_view series) const {
   std::vector<Figure> all;
-  for (const auto id : fleet_->series_named(series)) {
+  const auto add = [&](SeriesId id) {
     if (is_past_) {
       if (const auto value = value_in(*run_, id); value > 0) all.push_back({&fleet_->series(id), *value});
     } else if (const auto* trace = profile_->find(id); trace && trace->current) {
       all.push_back({&fleet_->series(id), trace->best, trace});
     }
+  };
+  const auto named = fleet_->series_named(series);
+  if (is_past_ || named.size() <= profile_->traces.size()) {
+    std::ranges::for_each(named, add);
+    return all;
+  }
+  // A fleet has a series for every GPU that is another's peer, of which each card has only a few.
+  for (const auto& trace : profile_->traces) {
+    if (fleet_->series(trace.series).name == series) add(trace.series);
   }
   return all;
 }
 
 std::optional<Observation::Figure> Observation::figure(std::string_view series) const {
   const auto all = figures(series);
-  return !all.empty() && all.front().key->params.empty() ? std::optional(all.front()) : std::nullopt;
+  const auto found = std::ranges::find_if(all, [](const Figure& one) { return one.key->params.empty(); });
+  return found == all.end() ? std::nullopt : std::optional(*found);
 }
 
 std::optional<Observation::Figure> Observation::highest(

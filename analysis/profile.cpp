@@ -98,20 +98,38 @@ std::vector<Failure> failures_of(const Track& track, const Keys& series) {
   return failures;
 }
 
+/// A job of only the host's series, or of series that the card never could run, says nothing against it.
+const RunRecord* lapse_of(const Profile& profile, const Track& track, const Keys& series) {
+  if (profile.measured == nullptr) return profile.latest;
+  const auto is_lapse = [&](const Gap& gap) {
+    return std::ranges::any_of(*gap.series, [&](SeriesId id) {
+      const auto is_it = [&](const Trace& trace) { return series[trace.series].name == series[id].name; };
+      return is_of_gpu(series[id]) &&
+             (gap.status != Status::unsupported || std::ranges::any_of(profile.traces, is_it));
+    });
+  };
+  for (auto run = track.runs.rbegin(); run->get() != profile.measured; ++run) {
+    if (std::ranges::any_of((*run)->gaps, is_lapse)) return run->get();
+  }
+  return nullptr;
+}
+
 std::vector<Trace> traces_of(const Track& track, const Keys& series, std::size_t window, Time settled) {
-  std::vector<std::vector<Point>> columns(series.size());
+  std::map<SeriesId, std::vector<Point>> columns;
+  std::map<const void*, std::vector<std::vector<Point>*>> columns_of_list;
   for (const auto& run : track.runs) {
+    auto& own = columns_of_list[run->series.get()];
+    for (auto i = own.size(); i < run->values.size(); ++i) {
+      own.emplace_back(&columns[(*run->series)[i]])->reserve(track.runs.size());
+    }
     for (std::size_t i = 0; i < run->values.size(); ++i) {
-      if (run->values[i] <= 0) continue;
-      auto& column = columns[(*run->series)[i]];
-      column.reserve(track.runs.size());
-      column.push_back({run.get(), run->values[i]});
+      if (run->values[i] > 0) own[i]->push_back({run.get(), run->values[i]});
     }
   }
   std::vector<Trace> traces;
   std::map<std::string, std::size_t> newest_method;
-  for (SeriesId id = 0; id < columns.size(); ++id) {
-    const std::span<const Point> points = columns[id];
+  for (const auto& [id, column] : columns) {
+    const std::span<const Point> points = column;
     if (points.empty()) continue;
     auto& trace =
         traces.emplace_back(trace_of(points.last(std::min(window, points.size())), series[id], settled));
@@ -170,6 +188,7 @@ Profile profile_of(std::shared_ptr<const Track> track, const Keys& series, std::
   profile.fact_changes = fact_changes_of(set_ups, measured.size());
   profile.stays = stays_of(measured);
   profile.failures = failures_of(*track, series);
+  profile.lapsed = lapse_of(profile, *track, series);
   profile.track = std::move(track);
   return profile;
 }

@@ -93,7 +93,10 @@ struct Profile {
   const RunRecord* latest = nullptr;
   const RunRecord* tried = nullptr;  ///< The latest run that was not skipped, if any.
   const RunRecord* measured =
-      nullptr;                ///< The latest run with a figure of the GPU (or of a lone host), if any.
+      nullptr;  ///< The latest run with a figure of the GPU (or of a lone host), if any.
+  /// The latest run since `measured` that was meant to measure the GPU and could not; if it has never been
+  /// measured, `latest`.
+  const RunRecord* lapsed = nullptr;
   std::vector<Trace> traces;  ///< In order of their series' ids.
   std::vector<FactChange> fact_changes;
   std::vector<Stay> stays;

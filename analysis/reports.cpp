@@ -42,7 +42,7 @@ std::vector<const Outlier*> outliers_of(const Fleet& fleet, const Profile& profi
 
 std::string why_not_judged(const Fleet& fleet, const Profile& profile, const Focus& focus) {
   const auto& standing = fleet.peers().standing(profile);
-  if (profile.measured != profile.latest) return why_unmeasured(*profile.latest);
+  if (profile.lapsed) return why_unmeasured(*profile.lapsed);
   const auto is_asked = [&](const Trace& trace) {
     return trace.current && is_selected(focus.series, fleet.series(trace.series).name);
   };
@@ -158,7 +158,7 @@ Standings find_standings(const Fleet& fleet, const Focus& focus) {
   standings.column_of.assign(is_present.size(), SIZE_MAX);
   for (const auto id : fleet.series_in_order()) {
     auto key = fleet.series(id);
-    if (!is_present[id] || !is_selected(focus.series, key.name)) continue;
+    if (!is_present[id] || !key.params.empty() || !is_selected(focus.series, key.name)) continue;
     key.method = 0;
     if (standings.series.empty() || standings.series.back() != key) standings.series.push_back(key);
     standings.column_of[id] = standings.series.size() - 1;

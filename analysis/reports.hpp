@@ -38,7 +38,8 @@ struct Outliers {
 Outliers find_outliers(const Fleet& fleet, const Focus& focus);
 Json outlier_item(const Fleet& fleet, const Profile& profile, const Focus& focus);
 
-/// Every GPU's present figures and their ratios to its peers' medians, as rows under one list of series.
+/// Every GPU's present figures and their ratios to its peers' medians, as rows under one list of the standard
+/// series.
 struct Standings {
   std::vector<const Profile*> gpus;
   std::vector<SeriesKey> series;

@@ -183,6 +183,7 @@ class Gatherer {
 
   void add_member(Side& side, const Profile& profile, const Runs& runs, bool is_outdated) {
     const auto& member = side.members.emplace_back(member_of(*profile.track, runs));
+    side.gpus.insert(member.gpu);
     side.group.gpus += profile.track->gpu.empty() ? 0 : 1;
     std::unordered_map<std::size_t, const Gap*> lapses;
     std::vector<bool> tried(sides_.titles.size());

@@ -56,6 +56,7 @@ struct SeriesOnSide {
 struct Side {
   Group group;
   std::deque<Member> members;
+  std::set<int> gpus;  ///< As members number them.
   std::set<const Facts*> set_ups;
   std::map<std::size_t, SeriesOnSide> series;  ///< By index into `Sides::titles`.
 };

@@ -92,7 +92,7 @@ paths:
       operationId: listStandings
       tags: [Analysis]
       summary: Set every GPU's present figures beside its peers'
-      description: A table with a row for each GPU and a column for each entry of `series`.
+      description: A table with a row for each GPU and a column for each entry of `series`. Series with `params` are left out.
       security: [{token: [read]}, {token: [run]}, {token: [admin]}]
       parameters:
         - $ref: '#/components/parameters/seriesPatterns'

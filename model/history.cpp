@@ -1,6 +1,7 @@
 #include "model/history.hpp"
 
 #include <algorithm>
+#include <ranges>
 #include <utility>
 
 namespace gpumem {
@@ -12,11 +13,11 @@ using Records = std::vector<std::shared_ptr<const RunRecord>>;
 void keep_default_windows(Records& runs) {
   std::map<const void*, std::size_t> of_list;
   std::map<std::pair<const void*, const void*>, std::size_t> of_set_up;
-  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-    const void* list = (*run)->series.get();
+  for (auto& run : runs | std::views::reverse) {
+    const void* list = run->series.get();
     const bool in_history = ++of_list[list] <= history_window;
-    const bool in_comparison = ++of_set_up[{(*run)->facts.get(), list}] <= comparison_window;
-    if (!in_history && !in_comparison) run->reset();
+    const bool in_comparison = ++of_set_up[{run->facts.get(), list}] <= comparison_window;
+    if (!in_history && !in_comparison) run.reset();
   }
   std::erase(runs, nullptr);
 }

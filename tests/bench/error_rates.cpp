@@ -39,8 +39,8 @@ void generated_steps(int seed) {
   for (int one = seed; one < seed + 10; ++one) {
     const auto command =
         std::format("python3 \"$GPUMEM_TEST_DATA/series/gen.py\" --seed {} > '{}'", one, file.string());
-    if (std::system(command.c_str()) != 0)
-      throw std::runtime_error(command + " failed");  // NOLINT(bugprone-command-processor)
+    // NOLINTNEXTLINE(bugprone-command-processor): the command is ours.
+    if (std::system(command.c_str()) != 0) throw std::runtime_error(command + " failed");
     for (const auto& series : json_lines(file)) {
       const std::vector<int> truth = series["change_points"];
       const auto found = changes_in(series["values"]).steps;

@@ -97,6 +97,24 @@ TEST(Compare, AGoodCanaryPasses) {
   EXPECT_EQ(by("driver.version", with_one_good_canary()).verdict, Overall::pass);
 }
 
+TEST(Compare, ACanaryOwesOnlyTheSeriesThatItHadBefore) {
+  auto lab = with_one_good_canary();
+  lab.add(night(9), card("b"), {{d2h, 55}});
+  EXPECT_EQ(by("driver.version", lab).verdict, Overall::pass);
+  lab.add(night(9), card("a"), {{d2h, 55}});
+  EXPECT_EQ(by("driver.version", lab).missing.at(0).series, d2h);
+  EXPECT_EQ(by("driver.version", lab).verdict, Overall::unknown);
+}
+
+TEST(Compare, AnotherHostOwesTheStandardSeriesButNotThoseOfAPeer) {
+  Lab lab;
+  for (const auto* host : {"a", "b"}) lab.nightly(0, 5, card(host), {{h2d, 55}});
+  lab.add(night(5), card("a"), {{"peer.read", 50}}).measurements[0].params = {{"peer", "GPU-x"}};
+  EXPECT_EQ(by("host.name", lab).verdict, Overall::pass);
+  lab.add(night(5), card("a"), {{d2h, 55}});
+  EXPECT_EQ(by("host.name", lab).verdict, Overall::unknown);
+}
+
 TEST(Compare, ASkippedCanaryIsUnknown) {
   auto lab = with_one_good_canary();
   lab.lapse(night(11), card("b", upgraded), Status::skipped, Cause::busy);

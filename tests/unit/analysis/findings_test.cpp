@@ -208,6 +208,15 @@ TEST_F(Judging, SilenceIsNeverHealth) {
   EXPECT_EQ(health(), "unknown");
 }
 
+TEST_F(Judging, AJobThatAsksNothingOfTheGpuLeavesItsVerdictAlone) {
+  lab.nightly(0, 1, card("a"), {{h2d, 55}});
+  lab.add(night(1), card("a"), {{"host.copy", 90}})
+      .measurements.push_back(not_measured("managed.resident", Status::unsupported, "off"));
+  EXPECT_EQ(health(), "ok");
+  lab.lapse(night(1) + std::chrono::hours(1), card("a"), Status::unsupported);
+  EXPECT_EQ(health(), "unknown");
+}
+
 TEST_F(Judging, AWeeklySweepGoesStaleAfterTwoWeeks) {
   circumstances.inventory.hosts = {{.name = "a", .sweep_period = std::chrono::days(7)}};
   lab.nightly(0, 1, card("a"), {{h2d, 55}});
