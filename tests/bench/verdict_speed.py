@@ -7,6 +7,7 @@ The folder keeps the runs, so that a second call, or one with more nights, posts
 
 import http.client
 import json
+import os
 import random
 import re
 import statistics
@@ -60,6 +61,12 @@ def timed(daemon, path, body=None):
     return 1000 * (time.perf_counter() - start), len(text)
 
 
+def processor_ms(daemon):
+    """What the daemon has used so far, which other work on the machine hardly changes."""
+    fields = Path(f"/proc/{daemon.process.pid}/stat").read_text().rpartition(") ")[2].split()
+    return 1000 * (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+
 def seed(daemon, gpus, days):
     dice = random.Random(days.start)
     lists = {slowed: measurement_lists(dice, slowed) for slowed in (False, True)}
@@ -90,8 +97,10 @@ def report(daemon):
         "compare?by=host.name",
         "compare?by=run.id&where=run.id=0-0&where=run.id=0-1",
     ):
-        times, sizes = zip(*(timed(daemon, "/v1/" + path) for _ in range(9)), strict=True)
-        print(f"{statistics.median(times):8.1f} ms (least {min(times):6.1f}) {sizes[0]:9} bytes  {path}")
+        before = processor_ms(daemon)
+        times, sizes = zip(*(timed(daemon, "/v1/" + path) for _ in range(15)), strict=True)
+        used = (processor_ms(daemon) - before) / len(times)
+        print(f"{statistics.median(times):8.1f} ms ({used:5.0f} of processor) {sizes[0]:9} bytes  {path}")
     daemon.post("/v1/runs", fresh := nights("node-0", facts={"gpu.uuid": "GPU-0"}))
     print(f"{timed(daemon, '/v1/check?host=node-0')[0]:8.1f} ms  check, just after a new run")
     start = time.perf_counter()
