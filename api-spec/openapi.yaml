@@ -5,7 +5,8 @@ info:
   description: |
     Profiles GPU memory, on one machine or across a fleet.
 
-    Bodies are JSON, whatever their content type, and stop at 16 MiB and 32 levels. Times are RFC 3339, and GB is
+    Bodies are JSON, whatever their content type, and stop at 32 levels and 16 MiB (1 MiB unless they bring runs).
+    Times are RFC 3339, and GB is
     10^9 bytes. An unknown query parameter is refused. Errors are RFC 9457 problems whose `detail` names the
     field and the cure.
 

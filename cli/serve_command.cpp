@@ -1,3 +1,4 @@
+#include <malloc.h>
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -126,6 +127,8 @@ server::Settings read_settings(const Arguments& arguments) {
 sigset_t prepare_process() {
   umask(S_IRWXG | S_IRWXO);
   unsetenv("GPUMEM_TOKEN");  // Workers have no use for it.
+  // With a thread for each connection, an arena for each would hold on to the memory of every burst.
+  mallopt(M_ARENA_MAX, 4);
   rlimit files{};
   getrlimit(RLIMIT_NOFILE, &files);
   constexpr rlim_t enough_files = 16'384;

@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <format>
-#include <memory>
 
 #include "model/error.hpp"
 #include "server/log.hpp"
@@ -106,13 +105,12 @@ Reply Api::dispatch(Request& request, const std::function<std::string()>& read_b
 }
 
 Reply Api::call(const Route& route, const Request& request) {
-  if (request.body.size() < large_body_bytes) return route.handler(request);
-  if (!large_bodies_.try_acquire_for(std::chrono::seconds(30))) {
-    throw Problem(429, "too many large bodies are being handled; try again, or send parts of under 1 MiB");
-  }
-  const auto release = [](auto* turns) { turns->release(); };
-  const std::unique_ptr<decltype(large_bodies_), decltype(release)> turn(&large_bodies_);
-  return route.handler(request);
+  const bool is_large = request.body.size() >= large_body_bytes;
+  // Only ingest takes large bodies: a route that waits must not keep a turn.
+  if (is_large && route.scope != Scope::report)
+    throw Problem(413, "the body is past this route's limit of 1 MiB; ask for less at once");
+  if (route.scope != Scope::report) return route.handler(request);
+  return (is_large ? large_bodies_ : ingest_).take([&] { return route.handler(request); });
 }
 
 Reply Api::no_such_route(Request& request, const std::vector<std::string>& methods) {

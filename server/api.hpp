@@ -1,12 +1,12 @@
 #pragma once
 
 #include <functional>
-#include <semaphore>
 #include <string>
 #include <vector>
 
 #include "server/access.hpp"
 #include "server/request.hpp"
+#include "server/turns.hpp"
 
 namespace gpumem::server {
 
@@ -48,8 +48,8 @@ class Api {
 
   Access& access_;
   std::vector<Route> routes_;
-  /// Parsed, a body can take thirty times its size, so only a few large ones are handled at once.
-  std::counting_semaphore<> large_bodies_{2};
+  Turns large_bodies_{2};
+  Turns ingest_{4};
 };
 
 /// The parts between slashes, less the empty ones.

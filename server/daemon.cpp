@@ -1,5 +1,7 @@
 #include "server/daemon.hpp"
 
+#include <malloc.h>
+
 #include <format>
 
 #include "model/error.hpp"
@@ -55,6 +57,11 @@ void serve(const Settings& settings, const std::function<void()>& until_told_to_
                          add_fleet_routes, add_analysis_routes, add_advice_routes, add_show_routes}) {
     add(api, services);
   }
+
+  const Routine trimmer(signals, "memory", [] {
+    malloc_trim(0);  // Hands back what a sweep or a large query has left free.
+    return std::chrono::seconds(15);
+  });
 
   http->start();
   log(LogLevel::info, std::format("gpumem {} on {}, with its data in {}", GPUMEM_VERSION,

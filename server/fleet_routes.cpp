@@ -33,7 +33,9 @@ Json delivery_json(const Services& services) {
 
 void add_fleet_routes(Api& api, const Services& services) {
   api.post("/v1/agent/join", Scope::agent, {},
-           [&](const Request& request) { return services.fleet.join(request, read(request, parse_hello)); });
+           [&, turns = std::make_shared<Turns>(2)](const Request& request) {
+             return turns->take([&] { return services.fleet.join(request, read(request, parse_hello)); });
+           });
   api.post("/v1/agent/poll", Scope::agent, {}, [&](const Request& request) {
     return json_of(services.fleet.poll(request, read(request, parse_agent_state)));
   });

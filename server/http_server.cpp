@@ -131,7 +131,10 @@ class HttpServer::Listener : public httplib::Server {
  private:
   void load(const TlsFiles& files) {
     tls_ = std::make_unique<httplib::SSLServer>(files.certificate.c_str(), files.key.c_str());
-    if (tls_->is_valid()) return;
+    if (tls_->is_valid()) {
+      SSL_CTX_set_mode(static_cast<SSL_CTX*>(tls_->tls_context()), SSL_MODE_RELEASE_BUFFERS);
+      return;
+    }
     throw std::runtime_error(
         std::format("cannot use the certificate {} with the key {}: both must be readable "
                     "PEM files that belong together",

@@ -6,7 +6,7 @@ import threading
 
 
 class Relay:
-    """Passes connections on to `address`. While `loses_replies_to` is set, a request that holds those bytes still
+    """Passes connections on to `address`. A request that holds the bytes in `loses_replies_to` still
     arrives, but its connection is cut before the reply."""
 
     def __init__(self, address):

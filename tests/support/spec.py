@@ -52,7 +52,7 @@ def find_operation(method, path):
 
 
 def check_reply(method, path, reply):
-    """Fails unless the description allows this status, content type and body. Only errors may be `default`."""
+    """Fails unless the description allows this status, content type and body. `default` is for errors."""
     operation = find_operation(method, path)
     responses = (
         operation["responses"] if operation else {"default": spec()["components"]["responses"]["Problem"]}
