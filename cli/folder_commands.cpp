@@ -121,6 +121,7 @@ void add_folder_commands(Commands& commands) {
                       .run = list_tokens});
   commands.push_back({.name = "token revoke",
                       .summary = "Revoke a token, at once and for good",
+                      .examples = "  gpumem token revoke grafana",
                       .options = Options{{.name = "which",
                                           .value = "ID",
                                           .help = "Its id, name or host, or the token itself",
@@ -136,6 +137,7 @@ void add_folder_commands(Commands& commands) {
        .run = pause});
   commands.push_back({.name = "resume",
                       .summary = "Let the daemon measure again",
+                      .examples = "  gpumem resume --data /var/lib/gpumem --holder $SLURM_JOB_ID",
                       .options = Options{{"holder", "ID", "End only this holder's pause; by default, all"}} +
                                  folder_options(),
                       .run = resume});

@@ -19,6 +19,11 @@ void become_new_machine(Connection& db) {
   storage::write_state(db, "secret", storage::new_secret());
 }
 
+std::string code_of(const std::exception& error) {
+  const auto* refusal = dynamic_cast<const Refused*>(&error);
+  return refusal == nullptr ? "" : refusal->code;
+}
+
 /// Progress alone is not worth a report of its own more than once a second.
 AgentState without_progress(AgentState state) {
   for (auto& task : state.tasks) task.progress.reset();
@@ -119,11 +124,11 @@ Routine::Rest Agent::poll() {
     poll_backoff_.reset();
     return 0s;
   } catch (const std::exception& error) {
-    const auto* refusal = dynamic_cast<const Refused*>(&error);
-    if (refusal != nullptr && refusal->code == "cloned") database_.write(become_new_machine);
+    if (code_of(error) == "cloned") database_.write(become_new_machine);
     const auto rest = note_failure(error, poll_backoff_);
     const std::scoped_lock lock(mutex_);
     link_.connected = false;
+    const auto* refusal = dynamic_cast<const Refused*>(&error);
     if (refusal != nullptr && refusal->status < 500) membership_.reset();
     return rest;
   }
@@ -218,6 +223,11 @@ void Agent::note_contact() {
 
 Routine::Rest Agent::note_failure(const std::exception& error, Backoff& backoff) {
   const std::scoped_lock lock(mutex_);
+  // The hub is back, and only wants to be told who this is.
+  if (code_of(error) == "join_again") {
+    backoff.reset();
+    return backoff.after_failure(longest_pause_);
+  }
   if (link_.problem != error.what() && !signals_.is_closed())
     log(LogLevel::warning, std::format("hub: {}", error.what()));
   link_.problem = error.what();

@@ -43,6 +43,9 @@ Request take_over(httplib::Request& raw) {
   };
   raw.path = "/";
   raw.ranges.clear();
+  // Without this it would drain the next request on the connection as the body of this one.
+  if (!raw.has_header("Content-Length") && !raw.has_header("Transfer-Encoding"))
+    raw.set_header("Content-Length", "0");
   for (const auto* name : {"Content-Type", "Content-Encoding", "Upgrade"}) raw.headers.erase(name);
   return request;
 }

@@ -2,6 +2,7 @@
 
 import contextlib
 import gzip
+import http.client
 import json
 import socket
 
@@ -66,6 +67,7 @@ def test_bad_parameters_are_named(daemon):
 
 
 def test_a_body_past_the_limit_is_refused(daemon):
+    assert "1 MiB" in daemon.refusal(413, "POST", "/v1/jobs", b" " * (1 << 20))
     assert "16 MiB" in daemon.refusal(413, "POST", "/v1/runs", b" " * (LIMIT + 1))
     announced = b"POST /v1/runs HTTP/1.1\r\nContent-Length: %d\r\nExpect: 100-continue\r\n\r\n" % (LIMIT + 1)
     assert b"16 MiB" in exchange(daemon, announced)
@@ -94,6 +96,19 @@ def test_wrong_paths_and_methods_are_told_apart(daemon):
     assert daemon.request("HEAD", "/healthz").status == 200
     assert b"application/problem+json" in exchange(daemon, b"nonsense\r\n\r\n")
     daemon.refusal(414, "GET", "/v1/runs?where=a=" + "x" * 9000)
+
+
+@pytest.mark.parametrize("method", [b"DELETE", b"POST", b"PATCH"])
+def test_a_request_with_no_length_does_not_swallow_the_next(daemon, method):
+    daemon.post("/v1/runs", make_run())
+    path = b"/v1/runs" if method == b"POST" else b"/v1/hosts/lab-01"
+    with connect(daemon) as connection:
+        for line in (method + b" " + path, b"GET /healthz"):
+            connection.sendall(line + b" HTTP/1.1\r\n\r\n")
+            response = http.client.HTTPResponse(connection)
+            response.begin()
+            body = response.read()
+    assert json.loads(body) == {"status": "ok"}
 
 
 def test_a_range_does_not_cut_json(daemon):

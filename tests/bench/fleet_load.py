@@ -175,9 +175,7 @@ async def measure(hub, authority, arguments, prober):
             finally:
                 done.touch()
         for query, taken in (await times).items():
-            print(
-                f"  {query}: median {statistics.median(taken):.1f} ms, worst {max(taken):.0f} ms of {len(taken)}"
-            )
+            print(f"  {query}: median {statistics.median(taken):.1f} ms, worst {max(taken):.0f} ms")
 
     enrolment, figures = hub.make_token("--enrol"), [measurements() for _ in range(20)]
     with phase("Alone", hub):

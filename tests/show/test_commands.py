@@ -169,7 +169,7 @@ def test_every_command_has_an_example():
     assert {"run", "jobs", "hosts", "compare", "history", "findings", "advice", "import", "export"} <= set(
         commands
     )
-    for command in set(commands) - {"resume"}:
+    for command in commands:
         assert f"gpumem {command}" in gpumem(command, "--help").stdout.partition("Examples:")[2], command
 
 
