@@ -188,6 +188,19 @@ Results results_of_host(const Arguments& arguments, const std::string& host) {
   auto client = connect(arguments);
   auto results = verdicts_on(client, "host.name=" + host);
   results.runs = client.list("/v1/figures", {{"where", "host.name=" + host}});
+  // As in `gpumem check`, other tools' logs count only where the host has no runs of ours.
+  const auto is_imported = [](const Json& item) {
+    const auto source = item.value("source", "gpumem");
+    return source != "gpumem" && source != "simulated";
+  };
+  std::set<Json> measured;
+  for (const auto& item : results.runs) {
+    if (!is_imported(item)) measured.insert(item["host"]);
+  }
+  for (auto* list : {&results.runs, &results.findings, &results.not_judged, &results.advice}) {
+    std::erase_if(list->get_ref<Json::array_t&>(),
+                  [&](const Json& item) { return is_imported(item) && measured.contains(item["host"]); });
+  }
   return results;
 }
 
@@ -223,10 +236,9 @@ void print_report(const Results& results, const std::string& verdict, Format for
                      : days.size() == 1 ? *days.begin()
                                         : "from " + *days.begin() + " to " + *days.rbegin();
   const auto show_verdict = [&] { page.item(verdict, meanings.at(verdict) + ". Measured " + dates + "."); };
-  // A page is read from its top, and a terminal from its bottom.
-  if (format != Format::text) show_verdict();
+  if (page.is_read_from_the_top()) show_verdict();
   show_results(page, results);
-  if (format == Format::text) {
+  if (!page.is_read_from_the_top()) {
     page.heading("Verdict");
     return show_verdict();
   }

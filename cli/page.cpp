@@ -113,33 +113,20 @@ void Page::begin_block() {
   is_empty_ = under_heading_ = false;
 }
 
-void Page::heading(const std::string& text) {
-  under_heading_ = false;
+void Page::block(std::string_view tag, std::string_view mark, Tone tone, const std::string& text) {
   begin_block();
-  std::cout << (format_ == Format::html       ? "<h2>" + html(text) + "</h2>"
-                : format_ == Format::markdown ? "## " + markdown(text)
-                                              : painted(printable(text), Tone::strong))
-            << '\n';
-  under_heading_ = true;
+  if (format_ == Format::html)
+    std::cout << std::format("<{0}>{1}</{0}>\n", tag, html(text));
+  else if (format_ == Format::markdown)
+    std::cout << mark << markdown(text) << '\n';
+  else
+    std::cout << painted(printable(text), tone) << '\n';
+  under_heading_ = tone == Tone::strong;
 }
 
-void Page::subheading(const std::string& text) {
-  under_heading_ = false;
-  begin_block();
-  std::cout << (format_ == Format::html       ? "<h3>" + html(text) + "</h3>"
-                : format_ == Format::markdown ? "### " + markdown(text)
-                                              : painted(printable(text), Tone::strong))
-            << '\n';
-  under_heading_ = true;
-}
-
-void Page::paragraph(const std::string& text) {
-  begin_block();
-  std::cout << (format_ == Format::html       ? "<p>" + html(text) + "</p>"
-                : format_ == Format::markdown ? markdown(text)
-                                              : printable(text))
-            << '\n';
-}
+void Page::heading(const std::string& text) { block("h2", "## ", Tone::strong, text); }
+void Page::subheading(const std::string& text) { block("h3", "### ", Tone::strong, text); }
+void Page::paragraph(const std::string& text) { block("p", "", Tone::plain, text); }
 
 void Page::item(const std::string& lead, const std::string& text) {
   if (!in_list_) {

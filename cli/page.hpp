@@ -25,6 +25,9 @@ class Page {
   Page(const Page&) = delete;
   ~Page();
 
+  /// A terminal is read from its bottom.
+  bool is_read_from_the_top() const { return format_ != Format::text; }
+
   void heading(const std::string& text);
   void subheading(const std::string& text);
   void paragraph(const std::string& text);
@@ -35,6 +38,8 @@ class Page {
  private:
   /// Ends any list, and sets what follows apart from what came before.
   void begin_block();
+  /// One line, under an HTML tag, a Markdown mark or a tone.
+  void block(std::string_view tag, std::string_view mark, Tone tone, const std::string& text);
 
   Format format_;
   bool is_empty_ = true;

@@ -1,5 +1,6 @@
 #include "cli/results.hpp"
 
+#include <cmath>
 #include <format>
 #include <set>
 #include <span>
@@ -46,35 +47,51 @@ std::string set_up_words(const Json& run) {
   return join(parts);
 }
 
-std::string share_of_ceiling(const Json& measurement, const Facts& facts) {
-  const auto ceiling = physical_ceiling(cell(measurement["series"]), facts);
-  return ceiling ? std::format("{:.0f}%", 100 * measurement["value"].get<double>() / *ceiling) : "";
-}
+/// One series of several runs.
+struct Row {
+  std::vector<std::string> cells;
+  std::string unit;
+  std::set<long> percents;  ///< Of the ceiling.
 
-Table figures_table(Runs runs) {
+  std::string share() const {
+    if (percents.empty()) return "";
+    return percents.size() == 1 ? std::format("{}%", *percents.begin())
+                                : std::format("{}-{}%", *percents.begin(), *percents.rbegin());
+  }
+};
+
+/// Of the headline figures, or else of the points of curves.
+Table figures_table(Runs runs, bool of_curves) {
   std::vector<std::string> order;
-  std::map<std::string, std::vector<std::string>> rows;
+  std::map<std::string, Row> rows;
   std::vector<std::string> headings{"SERIES"};
-  const auto unit_column = runs.size() + 1;
-  bool has_ceilings = false;
   for (const auto* run : runs) {
     headings.push_back(">" + column_title(*run));
     const auto facts = (*run)["facts"].get<Facts>();
     for (const auto& measurement : (*run)["measurements"]) {
-      if (!is_ok(measurement) || is_between_gpus(measurement)) continue;
-      const auto [row, is_new] = rows.try_emplace(title_of(measurement), unit_column + 2, "-");
-      if (is_new) order.push_back(row->first);
-      row->second[0] = row->first;
-      row->second[headings.size() - 1] = cell(measurement["value"].get<double>());
-      row->second[unit_column] = cell(measurement["unit"]);
-      row->second.back() = runs.size() == 1 ? share_of_ceiling(measurement, facts) : "";
-      has_ceilings = has_ceilings || !row->second.back().empty();
+      const auto series = cell(measurement["series"]);
+      if (!is_ok(measurement) || is_between_gpus(measurement) ||
+          (series.find('@') != series.npos) != of_curves)
+        continue;
+      auto& row = rows[title_of(measurement)];
+      if (row.cells.empty()) row.cells = {order.emplace_back(title_of(measurement))};
+      const double value = measurement["value"];
+      row.cells.resize(runs.size() + 1, "-");
+      row.cells[headings.size() - 1] = cell(value);
+      row.unit = cell(measurement["unit"]);
+      if (const auto ceiling = physical_ceiling(series, facts))
+        row.percents.insert(std::lround(100 * value / *ceiling));
     }
   }
   headings.emplace_back("UNIT");
-  if (has_ceilings) headings.emplace_back(">OF CEILING");
+  if (std::ranges::any_of(rows, [](const auto& row) { return !row.second.percents.empty(); }))
+    headings.emplace_back(">OF CEILING");
   Table table(headings);
-  for (const auto& title : order) table.add(rows[title]);
+  for (const auto& title : order) {
+    auto& row = rows[title];
+    row.cells.insert(row.cells.end(), {row.unit, row.share()});
+    table.add(row.cells);
+  }
   return table;
 }
 
@@ -172,10 +189,19 @@ void show_advice(Page& page, const Json& items, const Json& host) {
   }
 }
 
-void in_columns(const std::vector<const Json*>& runs, const std::function<void(Runs)>& show) {
-  for (std::size_t first = 0; first < runs.size(); first += most_columns) {
-    show(Runs(runs).subspan(first, std::min(most_columns, runs.size() - first)));
+void show_verdicts(Page& page, const Results& results, const Json& host) {
+  show_findings(page, results, host);
+  show_advice(page, results.advice, host);
+}
+
+void show_figures(Page& page, Runs runs) {
+  for (const bool of_curves : {false, true}) {
+    for (std::size_t first = 0; first < runs.size(); first += most_columns) {
+      page.table(figures_table(runs.subspan(first, std::min(most_columns, runs.size() - first)), of_curves));
+    }
   }
+  show_peer_matrices(page, runs);
+  show_gaps(page, runs);
 }
 
 void print_csv_of_run(const Json& run) {
@@ -195,15 +221,14 @@ void show_results(Page& page, const Results& results) {
   std::map<Json, std::map<std::string, std::vector<const Json*>>> hosts;
   for (const auto& run : results.runs) hosts[fact(run, "host.name")][set_up_words(run)].push_back(&run);
   for (auto& [host, set_ups] : hosts) {
+    page.heading(cell(host));
+    if (page.is_read_from_the_top()) show_verdicts(page, results, host);
     for (auto& [set_up, runs] : set_ups) {
       std::ranges::stable_sort(runs, {}, [](const Json* run) { return fact(*run, "gpu.index"); });
-      page.heading(cell(host) + (set_up.empty() ? "" : ": " + set_up));
-      in_columns(runs, [&](Runs some) { page.table(figures_table(some)); });
-      show_peer_matrices(page, runs);
-      show_gaps(page, runs);
+      if (!set_up.empty()) page.subheading(set_up);
+      show_figures(page, runs);
     }
-    show_findings(page, results, host);
-    show_advice(page, results.advice, host);
+    if (!page.is_read_from_the_top()) show_verdicts(page, results, host);
   }
 }
 

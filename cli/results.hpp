@@ -12,7 +12,7 @@ struct Results {
   Json advice = Json::array();
 };
 
-/// Host by host: the figures of its runs side by side, then its findings and advice.
+/// Host by host: the figures of its runs side by side, and its findings and advice.
 void show_results(Page& page, const Results& results);
 /// The facts of a host's GPUs, side by side.
 void show_set_up(Page& page, const Json& runs);

@@ -38,7 +38,8 @@ std::optional<std::string> series_of(std::string_view kernel) {
 char separator_of(const Line& line) { return line.has(";") ? ';' : line.has(",") ? ',' : ' '; }
 
 bool is_csv_heading(const Line& line) {
-  return line.has("n_elements") && line.has("_per_sec") && line.has("function");
+  const Line lowered{.text = lower(line.text)};
+  return lowered.has("n_elements") && lowered.has("_per_sec") && lowered.has("function");
 }
 bool is_heading(const Line& line) {
   return (line.after("Function ") && line.has("Min (sec)")) || is_csv_heading(line);
@@ -62,7 +63,8 @@ struct Columns {
 
 Columns columns_of(const Line& heading) {
   Columns columns{.separator = separator_of(heading)};
-  const auto titles = split(heading.text, columns.separator);
+  const auto lowered = lower(heading.text);
+  const auto titles = split(lowered, columns.separator);
   if (is_csv_heading(heading)) {
     columns.count = 0;
     for (std::size_t i = 0; i < titles.size(); ++i) {
@@ -97,6 +99,8 @@ class Reader {
         read_row(line, *series, i + 1 == lines.size() || !row_series(lines[i + 1]));
       } else if (const auto rate = line.after("Bandwidth (")) {
         read_lone_triad(line, *rate);
+      } else if (is_row_of_unknown_kernel(line)) {
+        collector_.note(line, "this row is of no known kernel, and was left out");
       } else {
         read_preamble(line);
       }
@@ -116,6 +120,12 @@ class Reader {
     if (!columns_) return std::nullopt;
     const auto cells = split(line.text, columns_->separator);
     return columns_->kernel < cells.size() ? series_of(cells[columns_->kernel]) : std::nullopt;
+  }
+
+  bool is_row_of_unknown_kernel(const Line& line) const {
+    if (!columns_) return false;
+    const auto cells = split(line.text, columns_->separator);
+    return cells.size() == columns_->count && number_in(cells[columns_->rate]) && number_in(cells.back());
   }
 
   void read_preamble(const Line& line) {

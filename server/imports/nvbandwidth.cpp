@@ -38,7 +38,7 @@ std::string series_of(const std::string& test) {
       {"all_to_host_memcpy_ce", "fanout.d2h"},
       {"device_to_device_memcpy_read_ce", "peer.read"},
       {"device_to_device_memcpy_write_ce", "peer.write"},
-      {"device_to_device_bidirectional_memcpy_read_ce", "peer.duplex"},
+      {"device_to_device_bidirectional_memcpy_write_ce", "peer.duplex"},
       {"device_to_device_latency_sm", "peer.latency"}};
   const auto found = ours.find(test);
   return found == ours.end() ? "nvbandwidth." + test : found->second;
@@ -66,6 +66,7 @@ void add_matrix(const Matrix& matrix, Collector& collector) {
       if (!row.cells[i]) continue;
       auto measurement = figure(series, *row.cells[i] * scale, unit);
       measurement.details["test"] = matrix.test;
+      if (series.starts_with("fanout.")) measurement.params["gpus"] = matrix.columns.size();
       if (matrix.is_between_gpus()) measurement.params["peer"] = collector.identity(matrix.columns[i]);
       collector.add(row.line, matrix.is_between_gpus() ? row.index : matrix.columns[i],
                     std::move(measurement));
@@ -238,11 +239,12 @@ void read_test(const Field& test, const Line& line, Collector& collector) {
   const auto status = test.at("status").text();
   if (status == "Waived") return;
   if (status == "Not Found") return collector.note(line, "nvbandwidth has no test " + quote(name));
-  if (status != "Passed") {
+  if (status == "Error" || status == "Running") {
     const auto error = test.find("error");
     return add_failure({line.number, error ? fact_text(error->json()) : "its status is " + status}, name,
                        collector);
   }
+  if (status != "Passed") test.at("status").fail(quote(status) + " is not one that nvbandwidth prints");
   Matrix matrix{.test = name, .description = {line.number, test.at("bandwidth_description").text()}};
   for (const auto& cells : test.at("bandwidth_matrix").items(3 * most_gpus)) {
     Row row{.line = line, .index = static_cast<int>(matrix.rows.size())};

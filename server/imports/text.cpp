@@ -40,6 +40,21 @@ std::size_t gap_length(std::string_view text, bool after_digit) {
   return static_cast<unsigned char>(text.front()) <= ' ' ? 1 : 0;
 }
 
+/// Undoes the quoting and padding that a spreadsheet adds to a log that it saves as CSV.
+std::string without_quoting(std::string_view raw) {
+  std::string text;
+  bool in_quotes = false;
+  for (std::size_t i = 0; i < raw.size(); ++i) {
+    const bool is_doubled = in_quotes && raw.substr(i).starts_with("\"\"");
+    if (raw.front() != '"' || raw[i] != '"' || is_doubled)
+      text += raw[i];
+    else
+      in_quotes = !in_quotes;
+    if (is_doubled) ++i;
+  }
+  return text.erase(text.find_last_not_of(",; \t") + 1);
+}
+
 std::string tidy(std::string_view raw) {
   std::string text;
   while (!raw.empty()) {
@@ -82,7 +97,8 @@ std::vector<Line> lines_of(std::string_view text, std::size_t first_number) {
   for (auto number = first_number; !text.empty(); ++number) {
     const auto raw = text.substr(0, text.find('\n'));
     text.remove_prefix(std::min(raw.size() + 1, text.size()));
-    if (auto tidied = tidy(raw); !tidied.empty()) lines.push_back({number, std::move(tidied)});
+    if (auto tidied = tidy(without_quoting(raw)); !tidied.empty())
+      lines.push_back({number, std::move(tidied)});
     if (lines.size() > most_lines) lines.back().fail("a log stops at a million lines; import it in parts");
   }
   return lines;

@@ -145,6 +145,11 @@ class Tags(HTMLParser):
 def test_acceptance_page_needs_nothing_else_and_fails_a_narrow_link(daemon):
     host = "<script src=x>&amp;"
     daemon.post("/v1/runs", nights("lab") + nights(host, **NARROW))
+    daemon.post(
+        "/v1/imports",
+        "Running device_local_copy.\nCUDA Runtime Version: 12040\nDevice 0: X\nInvalid value when checking\n",
+        host="lab",
+    )
     page = Tags(daemon.cli("report", "--host", host, "--format", "html", status=1).stdout)
     assert not page.tags & {"script", "link", "img"}
     assert not page.attributes & {"src", "href"}

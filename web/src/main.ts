@@ -111,7 +111,7 @@ function failure(visit: Visit, view: string, error: unknown): Child {
   const retry = h("button", { type: "button", onclick: show }, "Try again");
   return [
     title("This view could not be shown"),
-    visit.params.has("where") && filterBar(visit),
+    error instanceof Refusal && error.status === 400 && filterBar(visit),
     empty((error as Error).message, [
       retry,
       " ",

@@ -88,11 +88,11 @@ TEST(Nvbandwidth, TheLogNamesTheHostUnlessTheUserDoes) {
 }
 
 TEST(Nvbandwidth, BidirectionalPeerTestGivesOneDirection) {
-  std::string log = "Running device_to_device_bidirectional_memcpy_read_ce.\n";
-  for (const auto& [part, cell] : {std::pair{"Read1", "10.00"}, {"Read2", "11.00"}, {"Total", "21.00"}}) {
+  std::string log = "Running device_to_device_bidirectional_memcpy_write_ce.\n";
+  for (const auto& [part, cell] : {std::pair{"Write1", "10.00"}, {"Write2", "11.00"}, {"Total", "21.00"}}) {
     log += std::format(
         "memcpy CE GPU(row) <-> GPU(column) {0} bandwidth (GB/s)\n0 1\n0 N/A {1}\n1 {1} N/A\n"
-        "SUM device_to_device_bidirectional_memcpy_read_ce_{0} 1.00\n",
+        "SUM device_to_device_bidirectional_memcpy_write_ce_{0} 1.00\n",
         part, cell);
   }
   const auto runs = read(log).runs;
@@ -169,6 +169,15 @@ TEST(Import, HowALogWasSavedChangesNothing) {
       EXPECT_EQ(ids(read(saved)), ids(read(log))) << saved;
       EXPECT_EQ(read(saved).notes.size(), read(log).notes.size()) << saved;
     }
+  }
+}
+
+TEST(Import, CsvSavedByASpreadsheetIsTheSame) {
+  for (const auto* name : {"bandwidthTest.csv", "babelstream.csv"}) {
+    const auto log = fixture(name);
+    const auto quoted = '"' + replaced(replaced(log, ",", "\",\""), "\n", "\"\n\"") + '"';
+    for (const auto& saved : {quoted, replaced(log, "\n", ",,\n"), replaced(log, ",", ";")})
+      EXPECT_EQ(ids(read(saved)), ids(read(log))) << saved;
   }
 }
 

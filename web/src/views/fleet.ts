@@ -47,7 +47,13 @@ function statesOf(standings: Standings, findings: Findings): Map<string, State> 
 function tiles(standings: Standings, stateOf: Map<string, State>): HTMLElement {
   const tile = (count: number, label: Child): HTMLElement =>
     h("div", { class: "tile" }, h("b", {}, count.toLocaleString("en")), label);
-  const counts = groupBy([...stateOf.values()], String);
+  // Where a host has runs of our own, other tools' logs are of the same cards.
+  const isOwn = ({ source }: Subject): boolean => source === "gpumem" || source === "simulated";
+  const measured = new Set(standings.items.filter(isOwn).map(({ host }) => host));
+  const doubles = new Set(standings.items.filter((gpu) => !isOwn(gpu) && measured.has(gpu.host)).map(keyOf));
+  for (const gpu of standings.items.filter(isOwn)) doubles.delete(keyOf(gpu));
+  const counted = [...stateOf].filter(([key]) => !doubles.has(key));
+  const counts = groupBy(counted, ([, state]) => state);
   const labels: Record<State, string> = {
     fail: "failing",
     warn: "with warnings",
@@ -55,7 +61,7 @@ function tiles(standings: Standings, stateOf: Map<string, State>): HTMLElement {
     healthy: "healthy",
   };
   const hosts = new Set(standings.items.map((gpu) => gpu.host)).size;
-  const gpus = [...stateOf.keys()].filter((key) => !key.endsWith("/")).length;
+  const gpus = counted.filter(([key]) => !key.endsWith("/")).length;
   return h(
     "div",
     { class: "tiles" },

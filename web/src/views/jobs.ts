@@ -115,7 +115,7 @@ function jobList(visit: Visit): Promise<HTMLElement> {
       h("a", { id: `job-${job.id}`, href: address("jobs", { id: job.id }) }, workText(job.request)),
       job.schedule && h("small", {}, " scheduled"),
     ],
-    job.request.hosts?.join(", ") || "this machine",
+    job.request.hosts?.join(", ") || "the daemon's host",
     outcome(job),
     when(job.created_at),
     cancelButton(visit, job),

@@ -81,7 +81,7 @@ function row(visit: Visit, schedule: Schedule): Child[] {
     name,
     [code(schedule.cron), " ", h("small", {}, schedule.time_zone)],
     workText(schedule),
-    schedule.hosts?.join(", ") || "this machine",
+    schedule.hosts?.join(", ") || "the daemon's host",
     schedule.paused ? badge("paused") : when(schedule.next_firings[0]),
     outcomes.length > 0 ? outcomes : "–",
     schedule.from_hub ? "set by the hub" : actions,

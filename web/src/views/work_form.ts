@@ -15,7 +15,7 @@ export function workFields(work: Work): Child {
     ),
     field(
       "Hosts",
-      input("hosts", work.hosts?.join(", "), { placeholder: "This machine; or lab-*, label.rack=a3" }),
+      input("hosts", work.hosts?.join(", "), { placeholder: "The daemon's; or lab-*, label.rack=a3" }),
       true,
     ),
     field("Repeat", input("repeat", work.repeat ?? 1, { type: "number", min: 1, max: 100, required: true })),
