@@ -93,6 +93,7 @@ class Reader {
       read_device(*device);
     } else if (line.after("Result = FAIL")) {
       collector_.fail("bandwidthTest ended with Result = FAIL", Cause::error);
+      collector_.end_run();
     } else if (line.after("CUDA error")) {
       collector_.note(line, "bandwidthTest stopped with " + quote(line.text));
     }

@@ -10,6 +10,7 @@ namespace gpumem::imports {
 namespace {
 
 constexpr std::size_t most_notes = 100;
+constexpr std::size_t most_runs = 20'000;
 constexpr std::size_t most_figures = 200'000;
 
 std::string digest(const std::string& text) {
@@ -46,8 +47,10 @@ void Collector::add(const Line& line, int gpu, Measurement measurement) {
   if (measurement.status == Status::ok && measurement.value == 0) {
     return note(line, measurement.series + " is printed as 0, which is no measurement, so it was left out");
   }
-  if (++figures_ > most_figures)
-    line.fail(std::format("a log stops at {} figures; import it in parts", most_figures));
+  if (++figures_ > most_figures || result_.runs.size() > most_runs) {
+    line.fail(
+        std::format("a log stops at {} figures or {} runs; import it in parts", most_figures, most_runs));
+  }
   if (keys_.contains({gpu, measurement.key()})) end_run();
   if (keys_.empty()) first_line_.number = line.number;
   keys_.emplace(gpu, measurement.key());

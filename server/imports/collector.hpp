@@ -19,6 +19,8 @@ class Collector {
 
   /// Ends the run of a tool, and forgets its facts.
   void begin(std::string source);
+  /// Ends the run, and keeps its facts for the next.
+  void end_run();
   Facts& shared_facts() { return shared_; }
   Facts& gpu_facts(int gpu) { return gpus_[gpu]; }
   std::vector<int> gpus() const;
@@ -34,7 +36,6 @@ class Collector {
   Import finish() &&;
 
  private:
-  void end_run();
   std::string id_of(const Run& run);
 
   const Origin& origin_;

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <format>
+#include <utility>
 
 #include "model/error.hpp"
 #include "server/imports/collector.hpp"
@@ -178,7 +179,7 @@ class TextReader {
       collector_.note(line, "the buffer was small, so figures may be off");
     if (const auto device = line.after("Device ")) {
       const bool is_named =
-          collector_.gpus().empty() && previous && !previous->has(" ") && !previous->after(".");
+          !std::exchange(has_devices_, true) && previous && !previous->has(" ") && !previous->after(".");
       if (is_named) facts["host.name"] = previous->text;
       read_device(*device, collector_);
     }
@@ -231,6 +232,7 @@ class TextReader {
   Lines rest_;
   Collector& collector_;
   std::string test_;
+  bool has_devices_ = false;
   const Line* unfinished_ = nullptr;  ///< Where a test began that has shown no result yet.
 };
 

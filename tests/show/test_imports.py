@@ -92,7 +92,8 @@ PUBLIC_LOGS = {
 
 def figures(runs):
     def key(run, measurement):
-        peer = [int(measurement["params"]["peer"].rpartition("/")[2])] if "params" in measurement else []
+        named = measurement.get("params", {}).get("peer")
+        peer = [int(named.rpartition("/")[2])] if named else []
         return (run["facts"].get("gpu.index"), measurement["series"], *peer)
 
     return {key(run, one): one.get("status") or one["value"] for run in runs for one in run["measurements"]}
