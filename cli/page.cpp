@@ -78,7 +78,7 @@ void print_html(const Table& table) {
 std::string csv_cell(const Json& value) {
   if (value.is_null()) return "";
   if (value.is_number()) return dump_json(value);
-  const auto text = printable(fact_text(value));
+  auto text = printable(fact_text(value));
   const auto first = text.find_first_not_of(' ');
   const bool is_formula = first != text.npos && std::string_view("=+-@").find(text[first]) != text.npos;
   if (!is_formula && text.find_first_of(",;\"") == text.npos) return text;

@@ -117,9 +117,9 @@ Words split(std::string_view text, char separator) {
 
 std::optional<double> number_in(std::string_view word) {
   double value = 0;
-  const auto* end = word.data() + word.size();
-  const auto read = std::from_chars(word.data(), end, value);
-  if (read.ec != std::errc{} || read.ptr != end || !(value >= 0 && value < 1e15)) return std::nullopt;
+  const auto read = std::from_chars(word.data(), word.data() + word.size(), value);
+  const bool is_whole = read.ec == std::errc{} && read.ptr == word.data() + word.size();
+  if (!is_whole || std::isnan(value) || value < 0 || value >= 1e15) return std::nullopt;
   return value;
 }
 

@@ -57,6 +57,7 @@ Figures figures(const Run& run) {
 
 std::vector<std::string> ids(const Import& import) {
   std::vector<std::string> found;
+  found.reserve(import.runs.size());
   for (const auto& run : import.runs) found.push_back(run.id);
   return found;
 }
