@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "analysis/words.hpp"
+#include "cli/check_command.hpp"
 #include "cli/common_options.hpp"
 #include "cli/local.hpp"
 #include "cli/show_commands.hpp"
@@ -270,7 +271,8 @@ int report(const Arguments& arguments) {
   } else {
     print_report(results, verdict, format);
   }
-  return verdict == "fail" ? 1 : 0;
+  if (!arguments.flag("gate")) return 0;
+  return verdict == "fail" ? 1 : verdict == "unknown" ? unknown_status : 0;
 }
 
 Option files_option(const char* help) {
@@ -280,14 +282,14 @@ Option files_option(const char* help) {
 }  // namespace
 
 Command report_command() {
-  return {
-      .name = "report",
-      .summary = "Print latest figures, findings and advice, from files or for a host; exits 1 on a failure",
-      .examples = "  gpumem report runs.json\n  gpumem report --host lab-01 --format html > lab-01.html",
-      .options = Options{files_option("Run documents, read with no daemon; - is standard input"),
-                         {"host", "NAME", "Only this host; with no files, from the daemon"}} +
-                 format_options() + client_options(),
-      .run = report};
+  return {.name = "report",
+          .summary = "Print latest figures, findings and advice, from files or for a host",
+          .examples = "  gpumem report runs.json\n  gpumem report --host lab-01 --format html > lab-01.html",
+          .options = Options{files_option("Run documents, read with no daemon; - is standard input"),
+                             {"host", "NAME", "Only this host; with no files, from the daemon"},
+                             {"gate", "", "Exit 1 if the verdict is fail, and 3 if it is unknown"}} +
+                     format_options() + client_options(),
+          .run = report};
 }
 
 Command import_command() {

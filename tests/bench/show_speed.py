@@ -32,10 +32,10 @@ def measure(daemon, gpus, nights):
     print(drive("speed.ts", url=daemon.url), end="")
     report("GET /metrics", lambda: urllib.request.urlopen(daemon.url + "/metrics").read())
     for command in ("hosts", "gpus", "runs", "report --host node-003 --format html"):
-        report(f"gpumem {command}", lambda command=command: daemon.cli(*command.split(), status=None))
+        report(f"gpumem {command}", lambda command=command: daemon.cli(*command.split()))
     export = daemon.folder / "export.json"
     report(f"gpumem export, {gpus * nights} runs", lambda: export.write_text(daemon.cli("export").stdout), 1)
-    report("gpumem report on that export", lambda: daemon.cli("report", export, status=None), 1)
+    report("gpumem report on that export", lambda: daemon.cli("report", export), 1)
     log = (ROOT / "tests/fixtures/logs/nvbandwidth.txt").read_text()
     report("gpumem import, one log", lambda: daemon.cli("import", "--host", "one", "-", stdin=log))
     report("gpumem import, 1000 logs in one file", lambda: daemon.cli("import", "-", stdin=log * 1000), 1)

@@ -12,7 +12,7 @@ from html.parser import HTMLParser
 import pytest
 from support.daemon import GPUMEM, HANGING, ROOT, clean_environment, gpumem, wait_for
 from support.documents import make_run
-from support.nights import D2H, H2D, link, nights
+from support.nights import D2H, H2D, link, nights, unmeasured
 from support.sim import SimulatedMachine
 
 NARROW = {"facts": link(5, 8), "figures": {H2D: 27, D2H: 27}}
@@ -49,7 +49,7 @@ def test_run_with_no_daemon_measures_here_and_report_reads_what_it_wrote(tmp_pat
     done = gpumem("run", *COPIES, "--out", tmp_path / "runs.json", env=env)
     assert "No daemon is running" in done.stderr
     assert not (tmp_path / "gpumem").exists()
-    for text in (done.stdout, gpumem("report", tmp_path / "runs.json", status=None).stdout):
+    for text in (done.stdout, gpumem("report", tmp_path / "runs.json").stdout):
         assert re.search(r"copy.h2d.pinned +(5\.9|6\.0)\d+ +GB/s", text)
         assert "Findings" in text
         assert "Copies from pinned memory are" in text
@@ -114,7 +114,7 @@ def test_csv_cells_never_become_formulas(daemon, command):
             make_run("lab", facts={"gpu.model": " @SUM(A1)"}),
         ],
     )
-    rows = csv.reader(io.StringIO(daemon.cli(*command, "--format", "csv", status=None).stdout))
+    rows = csv.reader(io.StringIO(daemon.cli(*command, "--format", "csv").stdout))
     cells = [cell for row in rows for cell in row]
     assert '\'=1+1,"x"' in cells
     assert any(cell.startswith("0.333") for cell in cells)
@@ -150,12 +150,14 @@ def test_acceptance_page_needs_nothing_else_and_fails_a_narrow_link(daemon):
         "Running device_local_copy.\nCUDA Runtime Version: 12040\nDevice 0: X\nInvalid value when checking\n",
         host="lab",
     )
-    page = Tags(daemon.cli("report", "--host", host, "--format", "html", status=1).stdout)
+    page = Tags(daemon.cli("report", "--host", host, "--format", "html", "--gate", status=1).stdout)
     assert not page.tags & {"script", "link", "img"}
     assert not page.attributes & {"src", "href"}
     for text in (f"Acceptance report: {host}", "fail:", "pcie_link_degraded", "86%", "570.86"):
         assert text in page.text
     assert json.loads(daemon.cli("report", "--host", "lab", "--json").stdout)["verdict"] == "pass"
+    daemon.post("/v1/runs", nights("lab", days=[-1 / 48], **unmeasured("skipped", "in use", "busy")))
+    assert "unknown" in daemon.cli("report", "--host", "lab", "--gate", status=3).stdout
     assert "has no runs" in daemon.cli("report", "--host", "nobody", status=2).stderr
 
 
@@ -180,5 +182,5 @@ def test_every_command_has_an_example():
 
 def test_figures_between_gpus_are_a_matrix(daemon):
     daemon.cli("import", ROOT / "tests/fixtures/logs/nvbandwidth.txt")
-    text = daemon.cli("report", "--host", "made-up-01", status=None).stdout
+    text = daemon.cli("report", "--host", "made-up-01").stdout
     assert re.search(r"peer.read, GB/s +GPU 0 +GPU 1\nGPU 0 +- +90.25\nGPU 1 +80.75 +-\n", text)

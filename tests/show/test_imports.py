@@ -12,7 +12,7 @@ OUTSIDE = Path(os.environ.get("GPUMEM_TEST_DATA", "/nonexistent"))
 MIB_PER_S = 2**20 / 1e9
 H2D, D2H = "copy.h2d.pinned", "copy.d2h.pinned"
 
-# For each public log: how many runs it makes, and figures by (GPU, series[, peer]); or else why it is refused.
+# How many runs each log makes, and figures by (GPU, series[, peer]); or else why it is refused.
 PUBLIC_LOGS = {
     "nvbandwidth_v0.8_rtx3050_full.txt": (
         1,

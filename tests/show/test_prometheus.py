@@ -64,7 +64,7 @@ def test_finding_is_1_until_it_is_acknowledged(daemon):
 
 @pytest.fixture
 def prometheus(start_daemon, tmp_path):
-    """Scrapes a hub with a faulty host, set up by the shipped files. Gives a function that asks it a query."""
+    """Scrapes a hub with a faulty host, set up by the shipped files. Gives a function to query it."""
     hub = start_daemon()
     start_daemon("--hub", hub.url, name="agent", sim={})
     wait_for(lambda: hub.items("/v1/gpus"))

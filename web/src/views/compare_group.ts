@@ -32,6 +32,11 @@ function ratioPlot({ ratio, interval, verdict }: SeriesComparison, reach: number
   );
 }
 
+function intervalText({ interval }: SeriesComparison): string {
+  if (!interval) return "";
+  return interval[1] > 100 * interval[0] ? "over 100× wide" : interval.map(change).join(" to ");
+}
+
 function seriesTable(group: Group, baseline: string): HTMLElement {
   const order = ["worse", "better", "inconclusive", "same"];
   // The points of a curve are in its chart, and here too only if they are worse.
@@ -48,7 +53,7 @@ function seriesTable(group: Group, baseline: string): HTMLElement {
     h("small", {}, unitText(one.unit)),
     ratioPlot(one, reach),
     one.ratio ? change(one.ratio) : "–",
-    h("small", {}, one.interval?.map(change).join(" to ")),
+    h("small", {}, intervalText(one)),
     h("span", { title: one.reason }, badge(one.verdict)),
   ];
   return gradually(shown, 16, (some) =>
@@ -88,7 +93,7 @@ function factsTable(group: Group, baseline: string): Child {
 }
 
 export function groupCard(group: Group, baseline: string): HTMLElement {
-  const reasons = [...new Set(group.series.flatMap(({ reason }) => reason ?? []))].slice(0, 2);
+  const reasons = [...new Set(group.series.flatMap(({ reason }) => reason ?? []))].slice(0, 1);
   return card(
     [badge(group.verdict), ` ${group.name} against ${baseline}`],
     [`${counted(group.runs, "run")} of ${counted(group.gpus, "GPU")}, the last `, when(group.last_at)],

@@ -152,6 +152,6 @@ export async function fleetView(visit: Visit): Promise<Child> {
       map,
     ),
     changes.items.length > 0 && card("Recent changes", null, changeList(changes.items)),
-    card("GPUs", null, gpuTable(standings, stateOf)),
+    card("GPUs", "Medians of the last few runs", gpuTable(standings, stateOf)),
   ];
 }
