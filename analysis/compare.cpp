@@ -111,12 +111,16 @@ Json differing_facts(const FactCensus& baseline, const FactCensus& group, std::s
     return values;
   };
   const auto value_of = &FactCensus::Counts::value_type::first;
+  // What another tool does not record is unknown, not different.
+  const bool is_one_source =
+      std::ranges::equal(baseline.values("source"), group.values("source"), {}, value_of, value_of);
   Json differing = Json::object();
   for (const auto* census : {&baseline, &group}) {
     for (const auto& [fact, counts] : census->facts()) {
       const auto& before = baseline.values(fact);
       const auto& after = group.values(fact);
       if (fact == by || std::ranges::equal(before, after, {}, value_of, value_of)) continue;
+      if (!is_one_source && (before.empty() || after.empty())) continue;
       differing[fact] = {{"baseline", listed(before)}, {"values", listed(after)}};
     }
   }
@@ -292,13 +296,16 @@ class Comparer {
     judge_effect(strata, standards_, series);
     if (matching <= Matching::model) judge_models(strata, series);
     const bool is_mixed = matching == Matching::nothing && !(is_one_model(baseline) && is_one_model(group));
+    // Another tool's log names little but the model.
+    const bool is_logged = !is_one_source && matching == Matching::model;
     std::string confounder;
     if (!is_one_source && query_.by != "source") {
       confounder = "the sides come from different sources; compare by source to accept that";
-    } else if (matching > Matching::kind && (is_mixed || !names_machines(query_.by))) {
-      confounder = matching == Matching::model
-                       ? "the sides differ in ECC mode, power limit or system, which may be the cause"
-                       : "the sides have no GPU model in common, so the models may be the cause";
+    } else if (matching > Matching::kind && (is_mixed || !(names_machines(query_.by) || is_logged))) {
+      confounder =
+          matching == Matching::model
+              ? "the sides differ in memory size, ECC mode, power limit or system, which may be the cause"
+              : "the sides have no GPU model in common, so the models may be the cause";
     }
     if (!confounder.empty()) {
       series.verdict = Verdict::inconclusive;

@@ -204,7 +204,7 @@ class Effect {
 };
 
 /// What a mean would hide: a few GPUs that fell far, or a fall in the very latest runs. Empty if nothing.
-std::string hidden_drop(std::span<const Stratum> strata, double sign, double tolerance) {
+std::string hidden_drop(std::span<const Stratum> strata, double sign, double large, double tolerance) {
   // Among many GPUs, three spikes in a row do happen.
   const int enough_runs = strata.size() > 50 ? 5 : 3;
   std::size_t cells = 0;
@@ -215,7 +215,7 @@ std::string hidden_drop(std::span<const Stratum> strata, double sign, double tol
       const double loss = sign * (usual - cell->median);
       const bool is_lasting = cell->runs >= enough_runs && sign * (usual - cell->best) >= tolerance &&
                               (!cell->history || loss >= 6 * cell->history->known_sigma());
-      if (loss >= large_effect || is_lasting) {
+      if (loss >= large || is_lasting) {
         return std::format("a GPU of {} seems worse by a factor of {:.2f}", cell->member->host,
                            std::exp(loss));
       }
@@ -237,10 +237,11 @@ int runs_to_settle(double size, const Variance& variance, std::size_t runs, cons
                                      std::max(1000.0, static_cast<double>(runs + 1))));
 }
 
-bool differs(const Effect& effect, const Variance& variance, bool has_runs, const Standards& standards) {
+bool differs(const Effect& effect, const Variance& variance, bool has_runs, double large,
+             const Standards& standards) {
   const double shift = effect.shift(&Cell::mean);
   const double size = std::abs(shift);
-  if (size >= large_effect && (variance.degrees < 3 || size > variance.margin(0.01))) return true;
+  if (size >= large && (variance.degrees < 3 || size > variance.margin(0.01))) return true;
   // Disturbance only ever slows a run, so a real change also moves the best runs.
   const bool best_runs_agree = std::copysign(1.0, shift) * effect.shift(&Cell::best) >= size / 2;
   return has_runs && variance.degrees > 0 && size >= least_effect && best_runs_agree &&
@@ -261,12 +262,13 @@ void decide(const Effect& effect, const Variance& variance, std::span<const Stra
   const double gain = sign * effect.shift(&Cell::mean);
   const auto runs = std::min(result.runs, result.baseline_runs);
   const bool has_runs = runs >= fewest_runs;
-  const bool is_different = differs(effect, variance, has_runs, standards);
+  const double large = is_fickle(result.key) ? large_fickle_effect : large_effect;
+  const bool is_different = differs(effect, variance, has_runs, large, standards);
   if (is_different && !better) {
     result.reason = "it differs, but its unit does not tell which way is better";
   } else if (is_different && gain < 0) {
     result.verdict = Verdict::worse;
-  } else if (auto drop = hidden_drop(strata, sign, standards.tolerance); !drop.empty()) {
+  } else if (auto drop = hidden_drop(strata, sign, large, standards.tolerance); !drop.empty()) {
     result.reason = std::move(drop);
   } else if (is_different) {
     result.verdict = Verdict::better;

@@ -20,9 +20,11 @@ struct Suspect {
 };
 
 /// The facts that changed on the event's GPUs, ranked against the GPUs on which they changed to no effect.
-Json suspects_of(const Fleet& fleet, const Event& event, const Gpus& struck) {
+Json suspects_of(const Fleet& fleet, const Event& event) {
+  Gpus struck;
   std::map<std::pair<std::string, Json>, Suspect> suspects;
-  for (const auto& [profile, series, change] : event.changes) {
+  for (const auto& [profile, series, change] : event.everywhere) {
+    struck.insert(profile);
     for (const auto* fact : coinciding(*profile, *change)) {
       auto& suspect = suspects[{fact->fact, fact->to}];
       if (!suspect.gpus.insert(profile).second) continue;
@@ -125,7 +127,7 @@ Json event_item(const Fleet& fleet, const Event& event) {
   item["hosts"] = hosts;
   item["models"] = models;
   item["series"] = series_of(fleet, event);
-  item["coincides_with"] = suspects_of(fleet, event, struck);
+  item["coincides_with"] = suspects_of(fleet, event);
   item["summary"] = summary_of(item);
   return item;
 }

@@ -29,12 +29,10 @@ bool is_rolled_out(std::string_view fact) { return !fact.starts_with("pcie.") &&
 Changes gather(const Fleet& fleet, const Focus& focus, const std::vector<Baseline>& baselines) {
   Changes all;
   for (const auto& profile : fleet.profiles()) {
-    RunFilter fits(focus.filter);
     for (const auto& trace : profile->traces) {
       const auto& key = fleet.series(trace.series);
       for (const auto& change : trace.changes) {
-        if (!is_selected(focus.series, key.name) || !fits(change.drift_end ? *change.drift_end : *change.run))
-          continue;
+        if (!is_selected(focus.series, key.name)) continue;
         if (is_accepted(*profile, change, accepted_until(baselines, *profile, key))) continue;
         all.push_back({profile.get(), trace.series, &change});
       }
@@ -146,6 +144,21 @@ void add_explained(const std::multimap<Time, SeriesChange>& steps, bool rolled_o
   }
 }
 
+/// Events are made from the whole fleet, since the GPUs that were not asked about still tell the cause.
+void narrow(std::vector<Event>& events, const Filter& filter) {
+  RunFilter fits(filter);
+  for (auto& event : events) {
+    event.everywhere = event.changes;
+    const auto is_left_out = [&](const SeriesChange& step) {
+      return !fits(step.change->drift_end ? *step.change->drift_end : *step.change->run);
+    };
+    if (std::erase_if(event.changes, is_left_out) > 0 && !event.changes.empty()) {
+      event.at = time_of(std::ranges::min(event.changes, {}, time_of));
+    }
+  }
+  std::erase_if(events, [](const Event& event) { return event.changes.empty(); });
+}
+
 /// Among a large fleet's many series some look like changes by chance. Those that are neither sure nor shared
 /// by several GPUs in the same nights are dropped.
 void drop_flukes(const Fleet& fleet, Changes& steps) {
@@ -221,6 +234,7 @@ std::vector<Event> find_events(const Fleet& fleet, const Focus& focus,
       std::ranges::stable_partition(unexplained, [](const auto& step) { return !step.change->drift_end; });
   add_unexplained({unexplained.begin(), drifts.begin()}, same_nights, events);
   add_unexplained({drifts.begin(), drifts.end()}, roll_out_pause, events);
+  narrow(events, focus.filter);
   std::ranges::stable_sort(events, std::greater{}, &Event::at);
   return events;
 }

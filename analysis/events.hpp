@@ -26,6 +26,7 @@ struct SeriesChange {
 struct Event {
   Time at;
   std::vector<SeriesChange> changes;
+  std::vector<SeriesChange> everywhere;  ///< With those that the filter leaves out.
 };
 
 /// Newest first.

@@ -205,7 +205,8 @@ Json Peers::differing_facts(const Profile& profile) const {
 
 bool Peers::confirms(const Trace& trace, double loss) const {
   if (trace.is_past_any_spike(loss)) return true;
-  if (loss < std::max(least_effect, 4 * trace.known_sigma())) return false;
+  if (loss < std::max(least_effect, 4 * trace.known_sigma()) || (trace.fickle && trace.best_of < 3))
+    return false;
   // Where spikes are common the noise also wanders, further than neighbouring runs or a short history show.
   const double least =
       std::max(least_effect + 0.4 / static_cast<double>(trace.count), 7 * trace.known_sigma());

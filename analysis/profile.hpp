@@ -51,6 +51,7 @@ struct Trace {
   /// The best of the last few values since a change that is sure. No spike can make it look bad.
   double best = 0;
   int best_of = 0;
+  bool fickle = false;      ///< As `is_fickle` has it.
   bool current = false;     ///< Of the newest method, and measured where and as the card now is.
   bool impossible = false;  ///< `latest` is past what the hardware can do.
 

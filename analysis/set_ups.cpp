@@ -28,20 +28,29 @@ bool is_within(const Filter& filter, Time time) {
 std::string text_of(const Facts& facts, std::string_view key) { return fact_text(facts, key).value_or(""); }
 
 std::string model_of(const Facts& facts, std::string_view ignored) {
-  // Runs that name no GPU measure the host. The size of a card's memory moves a little with the driver.
+  // Runs that name no GPU measure the host.
   return part(facts, gpu_identity(facts).empty() ? "cpu.model" : "gpu.model", ignored) +
-         part(facts, "gpu.mig", ignored) +
-         rounded_part(facts, "gpu.memory_bytes", static_cast<double>(gib), ignored);
+         (text_of(facts, "gpu.mig") == "off" ? "\n" : part(facts, "gpu.mig", ignored));
 }
 
 std::string kind_of(const Facts& facts, std::string_view ignored) {
-  return model_of(facts, ignored) + part(facts, "gpu.ecc", ignored) + part(facts, "os.type", ignored) +
+  // The size of a card's memory moves a little with the driver.
+  return model_of(facts, ignored) +
+         rounded_part(facts, "gpu.memory_bytes", static_cast<double>(gib), ignored) +
+         part(facts, "gpu.ecc", ignored) + part(facts, "os.type", ignored) +
          rounded_part(facts, "gpu.power_limit_w", 1, ignored);
 }
 
 std::string slot_of(const Facts& facts) {
   return text_of(facts, "host.name") + ' ' +
          fact_text(facts, "gpu.pci_address").value_or('#' + text_of(facts, "gpu.index"));
+}
+
+bool is_fickle(const SeriesKey& key) {
+  static const std::vector<std::string> fickle{"copy.*.pageable*",       "copy.*.staged*", "copy.*.fresh*",
+                                               "copy.*.write_combined*", "alloc.*",        "api.context",
+                                               "api.pointer_query",      "host.*",         "roundtrip.*"};
+  return is_selected(fickle, key.name);
 }
 
 double gain_sign(const SeriesKey& key) { return better_for_unit(key.unit) == Better::lower ? -1 : 1; }

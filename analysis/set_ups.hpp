@@ -14,15 +14,20 @@ namespace gpumem::analysis {
 std::string text_of(const Facts& facts, std::string_view key);
 inline std::string host_of(const RunRecord& run) { return text_of(*run.facts, "host.name"); }
 
-/// Equal for cards of one model, memory size and MIG profile. The fact `ignored` is left out.
+/// Equal for cards of one model and MIG profile. The fact `ignored` is left out.
 std::string model_of(const Facts& facts, std::string_view ignored = {});
-/// Equal for true peers: one model in one ECC mode, at one power limit, under one kind of system.
+/// Equal for true peers: one model and memory size, in one ECC mode, at one power limit, under one kind of
+/// system.
 std::string kind_of(const Facts& facts, std::string_view ignored = {});
 
 /// Where a card sits: its host, and its bus address or else its index.
 std::string slot_of(const Facts& facts);
 
 inline bool is_of_gpu(const SeriesKey& key) { return !key.name.starts_with("host."); }
+
+/// Whether a series rests on the host's cores, allocator or page placement. On healthy machines these have
+/// been seen to differ by a factor of 2.5 from one run to the next.
+bool is_fickle(const SeriesKey& key);
 
 /// 1 where more of a series is better, or its unit does not tell; -1 where less is.
 double gain_sign(const SeriesKey& key);

@@ -58,7 +58,9 @@ void add_below_past(const Fleet& fleet, const Profile& profile, const Trace& tra
   std::pair<bool, double> worst{false, 0};
   for (const auto& change : trace.changes) {
     if (!change.worse || is_accepted(profile, change, accepted)) continue;
-    if (!change.sure && fleet.peers().is_spiky()) continue;
+    if (!change.sure && (trace.fickle || fleet.peers().is_spiky())) continue;
+    // A host can stay in one state for a whole sitting.
+    if (trace.fickle && !trace.noise.spans_sessions && coinciding(profile, change).empty()) continue;
     const double before = change.drift_end ? level_at(change, accepted) : change.before;
     const auto loss_at = [&](double value) { return sign * std::log(before / value); };
     const double loss = loss_at(trace.level);
@@ -188,7 +190,7 @@ std::vector<Finding> slowness_findings(const Fleet& fleet, const Profile& profil
   Slows slows;
   add_below_ceilings(seen, profile, slows);
   for (const auto& outlier : fleet.peers().standing(profile).outliers) {
-    if (!outlier.confirmed && fleet.peers().is_spiky()) continue;
+    if (!outlier.confirmed && (outlier.trace->fickle || fleet.peers().is_spiky())) continue;
     auto& slow = slows[outlier.trace->series];
     slow.trace = outlier.trace;
     slow.outlier = &outlier;

@@ -16,6 +16,9 @@ constexpr double largest_spike = 0.3365;
 /// A factor of 1.5: so far past that, that one run is evidence enough.
 constexpr double large_effect = 0.4055;
 
+/// A factor of 3, which is the same for the series that rest on the host's passing state.
+constexpr double large_fickle_effect = 1.0986;
+
 constexpr double square(double x) { return x * x; }
 
 /// Reorders `values`, which must not be empty.

@@ -112,7 +112,8 @@ bool is_impossible(const Point& point, const SeriesKey& key) {
 }  // namespace
 
 bool Trace::is_past_any_spike(double loss) const {
-  return loss >= largest_spike + std::max(5 * known_sigma(), count < 20 ? 0.15 : 0.07);
+  return loss >= (fickle ? large_fickle_effect : largest_spike) +
+                     std::max(5 * known_sigma(), count < 20 ? 0.15 : 0.07);
 }
 
 Trace trace_of(std::span<const Point> points, const SeriesKey& key, Time settled_at) {
@@ -123,6 +124,7 @@ Trace trace_of(std::span<const Point> points, const SeriesKey& key, Time settled
   Trace trace{.count = points.size(),
               .run = points.back().run,
               .latest = points.back().value,
+              .fickle = is_fickle(key),
               .current = points.back().run->started_at >= settled_at,
               .impossible = is_impossible(points.back(), key)};
   const auto [sessions, spans_sessions] = number_sessions(points);

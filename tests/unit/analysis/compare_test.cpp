@@ -182,6 +182,15 @@ TEST(Compare, MethodsPatternsAndSourcesAreKeptApart) {
   EXPECT_EQ(compare(lab.fleet(), {.by = "source", .baseline = "gpumem"}).verdict, Overall::fail);
 }
 
+TEST(Compare, ALogThatNamesOnlyTheModelIsComparedBySource) {
+  Lab lab;
+  lab.add(night(0), card("a", {{"gpu.mig", "off"}, {"gpu.memory_bytes", 8e10}}), {{h2d, 55}});
+  lab.add(night(1), {{"host.name", "a"}, {"gpu.model", "H100"}, {"source", "nvbandwidth"}}, {{h2d, 27}});
+  const auto comparison = by("source", lab);
+  EXPECT_EQ(only_series(comparison).verdict, Verdict::worse);
+  EXPECT_EQ(comparison.groups[0].differing_facts, Json::object());
+}
+
 TEST(Compare, UsesTheLastTenValuesOfEachGroupHoweverOld) {
   Lab lab;
   lab.nightly(0, 15, card("a"), {{h2d, 55}});

@@ -2,6 +2,7 @@
 
 #include <gmock/gmock.h>
 
+#include "analysis/compare.hpp"
 #include "analysis/events.hpp"
 #include "tests/unit/analysis/runs.hpp"
 
@@ -185,6 +186,14 @@ TEST_F(Judging, ABaselineAcceptsThePastButNotTheNextDrop) {
   EXPECT_THAT(codes(), IsEmpty());
   lab.nightly(30, 1, upgraded, {{"api.launch", 7}});
   EXPECT_THAT(codes(), ElementsAre("warn unexplained_slow"));
+}
+
+TEST_F(Judging, PageableCopiesMayHalveFromOneRunToTheNext) {
+  lab.add(night(0), card("b"), {{"copy.d2h.pageable", 18.1}});
+  lab.add(night(0), card("a"), {{"copy.d2h.pageable", 18.1}});
+  lab.add(night(1), card("a"), {{"copy.d2h.pageable", 8.4}});
+  EXPECT_THAT(codes(), IsEmpty());
+  EXPECT_EQ(compare(lab.fleet(), {.by = "run.id"}).verdict, Overall::unknown);
 }
 
 TEST_F(Judging, ADriftIsWarnedOf) {

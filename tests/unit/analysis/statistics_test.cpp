@@ -161,6 +161,9 @@ TEST(ErrorRates, ARollOutThatSlowsOneModelIsOneEventThatNamesTheDriver) {
   EXPECT_NEAR(event["series"][0]["ratio"], 1.15, 0.01);
   EXPECT_EQ(event["coincides_with"][0]["fact"], "driver.version");
   EXPECT_EQ(event["coincides_with"][0]["to"], "580");
+  const auto one = event_item(fleet, find_events(fleet, {.filter = {{{"gpu.uuid", {"GPU-8"}}}}}, {}).at(0));
+  EXPECT_EQ(one["gpus"], Json::array({"GPU-8"}));
+  EXPECT_EQ(one["coincides_with"], event["coincides_with"]);
 }
 
 }  // namespace
