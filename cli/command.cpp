@@ -1,6 +1,7 @@
 #include "cli/command.hpp"
 
 #include <charconv>
+#include <cmath>
 #include <format>
 
 #include "model/error.hpp"
@@ -49,7 +50,7 @@ std::optional<std::chrono::milliseconds> Arguments::duration(const std::string& 
   if (!value) return std::nullopt;
   double count = -1;
   const auto unit = units.find(std::from_chars(value->data(), value->data() + value->size(), count).ptr);
-  if (unit == units.end() || !(count >= 0 && count * unit->second <= longest_ms)) {
+  if (unit == units.end() || std::isnan(count) || count < 0 || count * unit->second > longest_ms) {
     throw InvalidInput(std::format("{}: {} is not a time of up to a year; write it as in 90s, 15m or 2h",
                                    name, quote(*value)));
   }

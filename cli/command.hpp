@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "model/field.hpp"
+#include "model/choice.hpp"
 
 namespace gpumem::cli {
 
@@ -50,10 +50,7 @@ struct Arguments {
   std::map<std::string, std::string> pairs(const std::string& name) const;
   template <class Enum>
   std::optional<Enum> choice(const std::string& name) const {
-    const auto value = text(name);
-    if (!value) return std::nullopt;
-    const Json word = *value;
-    return Field(word, name).choice<Enum>();
+    return parse_choice<Enum>(text(name), name);
   }
 };
 

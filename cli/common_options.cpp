@@ -6,7 +6,7 @@
 #include <sstream>
 
 #include "model/error.hpp"
-#include "server/address.hpp"
+#include "server/imports/text.hpp"
 
 namespace gpumem::cli {
 namespace {
@@ -132,11 +132,7 @@ std::string read_text_file(const std::string& path) {
   }
   std::ostringstream content;
   content << file.rdbuf();
-  auto text = std::move(content).str();
-  if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff"))
-    throw InvalidInput(quote(path) + " is UTF-16; save it as UTF-8");
-  constexpr std::string_view byte_order_mark = "\xef\xbb\xbf";
-  return text.starts_with(byte_order_mark) ? text.substr(byte_order_mark.size()) : text;
+  return imports::decode(std::move(content).str());
 }
 
 }  // namespace gpumem::cli

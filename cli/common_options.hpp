@@ -35,7 +35,7 @@ std::filesystem::path data_folder(const Arguments& arguments);
 /// `gpumem-worker`, which lies beside this program.
 std::filesystem::path worker_program();
 
-/// Without any byte-order mark. Throws InvalidInput.
+/// As plain UTF-8, however it was saved. Throws InvalidInput.
 std::string read_text_file(const std::string& path);
 
 }  // namespace gpumem::cli

@@ -5,6 +5,7 @@
 #include <format>
 
 #include "model/error.hpp"
+#include "server/imports/text.hpp"
 
 namespace gpumem::server {
 namespace {
@@ -118,7 +119,8 @@ std::size_t Request::limit(std::int64_t usual, std::int64_t most) const {
 }
 
 Json Request::json() const {
-  return body.find_first_not_of(" \t\r\n") == std::string::npos ? Json::object() : parse_json(body);
+  const auto text = imports::decode(body);
+  return text.find_first_not_of(" \t\n") == std::string::npos ? Json::object() : parse_json(text);
 }
 
 Json page_of(const Request& request, Json items, const std::string& key) {

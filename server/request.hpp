@@ -8,7 +8,7 @@
 #include <string>
 #include <vector>
 
-#include "model/field.hpp"
+#include "model/choice.hpp"
 #include "model/filter.hpp"
 #include "storage/tokens.hpp"
 
@@ -63,10 +63,7 @@ struct Request {
   std::optional<Time> time(const std::string& name) const;
   template <class Enum>
   std::optional<Enum> choice(const std::string& name) const {
-    const auto given = param(name);
-    if (!given) return std::nullopt;
-    const Json word = *given;
-    return Field(word, name).choice<Enum>();
+    return parse_choice<Enum>(param(name), name);
   }
 
   /// From `where`, `since` and `until`.

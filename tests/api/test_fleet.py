@@ -124,7 +124,7 @@ def test_a_new_hub_gets_the_whole_history(hub, start_agent, start_daemon):
 def test_one_enrolment_token_gives_each_host_its_own(hub, start_agent, start_daemon, tmp_path):
     hub.token = hub.make_token("--scope", "admin")
     file = tmp_path / "token"
-    file.write_text(hub.make_token("--enrol", "--name", "fleet") + "\r\n")
+    file.write_text(hub.make_token("--enrol", "--name", "fleet") + "\r\n", encoding="utf-16")
     first, second = (start_agent(name, "--token-file", file) for name in ("lab-01", "lab-02"))
 
     first.stop()

@@ -32,12 +32,21 @@ def test_curls_default_content_type_will_do_for_a_large_body(daemon):
     )
 
 
+@pytest.mark.parametrize("encoding", ["utf-16", "utf-8-sig"])
+def test_a_file_as_powershell_saves_it_is_the_same_run(daemon, encoding):
+    run = make_run("läb-01")
+    daemon.post(
+        "/v1/runs", json.dumps(run, ensure_ascii=False, indent=1).replace("\n", "\r\n").encode(encoding)
+    )
+    assert daemon.post("/v1/runs", run)["items"][0]["status"] == "duplicate"
+
+
 def test_bad_bodies_are_refused_with_their_cause_and_store_nothing(daemon):
     for body, cause in [
         ('{"suite": ', "malformed JSON"),
         (b'{"suite": "\xff"}', "malformed JSON"),
         ('{"repeat": 1e999}', "malformed JSON"),
-        ("{}".encode("utf-16"), "UTF-16"),
+        ("{}".encode("utf-16-le"), "UTF-16"),
         ("[" * 100_000, "deeper than 32"),
         ('{"suite": "link", "suite": "full"}', "twice"),
         ("[]", "must be an object"),
