@@ -24,11 +24,21 @@ include_directories(${PROJECT_SOURCE_DIR})
 
 find_package(Threads REQUIRED)
 include(cmake/sources.cmake)
+string(TOLOWER ${CMAKE_SYSTEM_NAME} gpumem_platform)
+
+if(CMAKE_CROSSCOMPILING)
+  # Other platforms get the worker alone, which needs no library that is not all headers.
+  foreach(folder model kernels engine/worker tests/sim)
+    add_subdirectory(${folder})
+  endforeach()
+  if(WIN32)
+    add_subdirectory(tests/cross/windows)
+  endif()
+  return()
+endif()
 
 foreach(folder model kernels engine storage analysis server cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 if(BUILD_TESTING)

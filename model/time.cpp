@@ -49,8 +49,8 @@ Time parse_time(std::string_view text) {
 }
 
 std::string new_id() {
-  thread_local std::random_device device;
-  const auto random = [] { return std::uint64_t{device()}; };
+  std::random_device device;
+  const auto random = [&] { return std::uint64_t{device()}; };
   const auto millis = static_cast<std::uint64_t>(floor<milliseconds>(now()).time_since_epoch().count());
   return std::format("{:08x}-{:04x}-7{:03x}-{:04x}-{:04x}{:08x}", millis >> 16, millis & 0xffff,
                      random() & 0xfff, 0x8000 | (random() & 0x3fff), random() & 0xffff, random());

@@ -1,6 +1,6 @@
 find_package(CLI11 REQUIRED)
 cmake_path(GET GPUMEM_NVCC PARENT_PATH nvcc_folder)
-set(header_hints ${nvcc_folder}/../targets/${CMAKE_SYSTEM_PROCESSOR}-linux/include ${nvcc_folder}/../include)
+set(header_hints ${nvcc_folder}/../targets/${CMAKE_HOST_SYSTEM_PROCESSOR}-linux/include ${nvcc_folder}/../include)
 find_path(GPUMEM_CUDA_HEADERS cudaTypedefs.h HINTS ${header_hints} REQUIRED)
 find_path(GPUMEM_NVML_HEADERS nvml.h HINTS ${header_hints} REQUIRED)
 
@@ -8,7 +8,7 @@ find_path(GPUMEM_NVML_HEADERS nvml.h HINTS ${header_hints} REQUIRED)
 add_library(gpumem_driver_headers INTERFACE)
 target_include_directories(gpumem_driver_headers SYSTEM INTERFACE ${GPUMEM_CUDA_HEADERS} ${GPUMEM_NVML_HEADERS})
 
-gpumem_sources(sources benchmarks linux)
+gpumem_sources(sources benchmarks ${gpumem_platform})
 add_executable(gpumem-worker ${sources})
 target_link_libraries(gpumem-worker PRIVATE gpumem_model gpumem_kernels gpumem_driver_headers CLI11::CLI11
                                             Threads::Threads ${CMAKE_DL_LIBS})

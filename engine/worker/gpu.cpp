@@ -59,12 +59,13 @@ std::vector<Facts> list_cuda_gpus() {
   return gpus;
 }
 
-Gpu::Gpu(const std::string& uuid) : device_(device_with(uuid)) {
+Gpu::Gpu(const std::string& uuid, bool has_display) : device_(device_with(uuid)) {
   CUcontext context = nullptr;
   creation_time_ = time_on_host([&] { cuda().retain_context(&context, device_); });
   context_ = {context, [device = device_](CUcontext) { cuda().release_context.attempt(device); }};
   enter();
   describe();
+  can_.watchdog = can_.watchdog || has_display;
 }
 
 void Gpu::enter() const { cuda().set_context(context_.get()); }

@@ -30,7 +30,8 @@ struct Capabilities {
 /// A context on one GPU, current on the thread that made it.
 class Gpu {
  public:
-  explicit Gpu(const std::string& uuid);
+  /// A GPU that drives a display is treated as if it had a watchdog, lest the desktop freeze.
+  Gpu(const std::string& uuid, bool has_display);
 
   /// Makes it current on the calling thread.
   void enter() const;

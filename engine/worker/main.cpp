@@ -83,7 +83,7 @@ std::optional<Options> parse_options(int count, char** arguments, int& status) {
   app.add_flag("--allow-exclusive", options.limits.allow_exclusive,
                "Measure a GPU in exclusive compute mode");
   try {
-    app.parse(count, arguments);
+    app.parse(count, app.ensure_utf8(arguments));
   } catch (const CLI::ParseError& error) {
     status = app.exit(error) == 0 ? 0 : 2;
     return std::nullopt;
@@ -101,7 +101,7 @@ int run_alone(int count, char** arguments) {
   const auto options = parse_options(count, arguments, status);
   if (!options) return status;
   // The file is replaced only by a whole result, and a folder that cannot be written is found out at once.
-  const auto partial = options->out + ".part";
+  const std::filesystem::path partial = options->out + ".part";
   std::ofstream file;
   if (!options->out.empty()) file.open(partial, std::ios::binary);
   if (file.fail()) throw InvalidInput("--out: cannot write " + quote(options->out));

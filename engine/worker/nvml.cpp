@@ -152,6 +152,9 @@ Facts Card::facts() const {
                                 : *mode == NVML_COMPUTEMODE_PROHIBITED ? "prohibited"
                                                                        : "exclusive";
   }
+  if (nvmlDriverModel_t model{}; ask<nvmlDriverModel_t>(NVML(nvmlDeviceGetDriverModel), board_, &model)) {
+    facts["driver.model"] = model == NVML_DRIVER_WDDM ? "wddm" : model == NVML_DRIVER_WDM ? "tcc" : "mcdm";
+  }
   facts["gpu.mig"] = "off";
   if (is_slice()) {
     // A slice is named as in "NVIDIA A100-SXM4-40GB MIG 1g.5gb".

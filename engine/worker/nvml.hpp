@@ -1,5 +1,6 @@
 #pragma once
 
+#define NVML_NO_UNVERSIONED_FUNC_DEFS
 #include <nvml.h>
 
 #include <optional>

@@ -82,7 +82,7 @@ void check_available(const Candidate& gpu, const Order& order) {
 Target::Target(const Candidate& candidate, const Order& order, Reporter& reporter)
     : card_(candidate.card),
       before_(card_ ? card_->usage() : Usage{}),
-      gpu_(gpu_identity(candidate.identity)),
+      gpu_(gpu_identity(candidate.identity), before_.display),
       memory_(&gpu_, order.limits),
       crew_(crew_size()),
       bench_(gpu_, memory_, crew_) {

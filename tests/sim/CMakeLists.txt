@@ -1,12 +1,22 @@
 find_package(nlohmann_json 3.11 REQUIRED)
 
-# One library under both of the driver's names, so that CUDA and NVML see the same machine.
-gpumem_sources(sources)
-add_library(gpumem_sim SHARED ${sources})
-target_link_libraries(gpumem_sim PRIVATE gpumem_driver_headers nlohmann_json::nlohmann_json)
-# It stands in for the driver, which no sanitizer sees into either.
-target_compile_options(gpumem_sim PRIVATE -O2 -fno-sanitize=all)
-set_target_properties(gpumem_sim PROPERTIES OUTPUT_NAME cuda SOVERSION 1
-                                            LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/sim)
-add_custom_command(TARGET gpumem_sim POST_BUILD
-                   COMMAND ${CMAKE_COMMAND} -E create_symlink libcuda.so.1 ${PROJECT_BINARY_DIR}/sim/libnvidia-ml.so.1)
+gpumem_sources(sources ${gpumem_platform})
+list(FILTER sources EXCLUDE REGEX "nvml.cpp$")
+add_library(gpumem_sim_cuda SHARED ${sources})
+target_link_libraries(gpumem_sim_cuda PUBLIC gpumem_driver_headers PRIVATE nlohmann_json::nlohmann_json)
+
+# NVML links to CUDA, so that both see the same machine.
+add_library(gpumem_sim SHARED nvml.cpp)
+target_link_libraries(gpumem_sim PRIVATE gpumem_sim_cuda)
+
+# They stand in for the driver, which no sanitizer sees into either.
+target_compile_options(gpumem_sim_cuda PUBLIC -O2 -fno-sanitize=all)
+set_target_properties(gpumem_sim_cuda gpumem_sim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/sim
+                                                            RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/sim)
+if(WIN32)
+  set_target_properties(gpumem_sim_cuda PROPERTIES OUTPUT_NAME nvcuda PREFIX "")
+  set_target_properties(gpumem_sim PROPERTIES OUTPUT_NAME nvml PREFIX "")
+else()
+  set_target_properties(gpumem_sim_cuda PROPERTIES OUTPUT_NAME cuda SOVERSION 1)
+  set_target_properties(gpumem_sim PROPERTIES OUTPUT_NAME nvidia-ml SOVERSION 1)
+endif()

@@ -1,6 +1,4 @@
-#include <sched.h>
-#include <sys/mman.h>
-#include <unistd.h>
+
 
 #include <cstring>
 
@@ -16,18 +14,6 @@ std::byte* pointer(CUdeviceptr address) {
 
 CUdeviceptr address_of(const Allocation& allocation) {
   return reinterpret_cast<CUdeviceptr>(allocation.start);
-}
-
-bool is_untouched(CUdeviceptr address) {
-  unsigned char resident = 0;
-  const auto page = static_cast<CUdeviceptr>(getpagesize());
-  return mincore(pointer(address / page * page), 1, &resident) == 0 && (resident & 1) == 0;
-}
-
-bool is_bound_to(int core) {
-  cpu_set_t cores{};
-  return core >= 0 && sched_getaffinity(0, sizeof cores, &cores) == 0 && CPU_COUNT(&cores) == 1 &&
-         CPU_ISSET(core, &cores);
 }
 
 void copy(CUdeviceptr to, CUdeviceptr from, Bytes size, Stream& stream) {
@@ -46,8 +32,9 @@ void copy(CUdeviceptr to, CUdeviceptr from, Bytes size, Stream& stream) {
   if (destination == nullptr || source == nullptr) {
     // A pageable copy waits for the stream, and one to the GPU returns before its last part has arrived.
     stream.run();
-    const Nanos faults =
-        destination == nullptr && size > page_size && is_untouched(to) ? cost(size, gpu.first_touch) : 0;
+    const Nanos faults = destination == nullptr && size > page_size && os::is_untouched(pointer(to))
+                             ? cost(size, gpu.first_touch)
+                             : 0;
     move();
     stream.time = std::max(stream.time, host_time()) + cost(size, gpu.pageable) + faults;
     host_waits_until(stream.time - (source == nullptr ? cost(size / 4, gpu.pageable) : 0));
@@ -164,7 +151,7 @@ void add_memory_functions(Functions& all) {
   OFFER(cuMemHostRegister, 6050, [](void* start, std::size_t size, unsigned) {
     require(current().spec.host_register, CUDA_ERROR_NOT_SUPPORTED);
     require(find_allocation(start) == nullptr, CUDA_ERROR_HOST_MEMORY_ALREADY_REGISTERED);
-    allocate(Kind::registered, size, current(), start).far = is_bound_to(current().spec.far_core);
+    allocate(Kind::registered, size, current(), start).far = os::is_bound_to(current().spec.far_core);
   });
   OFFER(cuMemHostUnregister, 4000, [](void* start) {
     current();

@@ -126,21 +126,22 @@ Nanos run_gate(Gate k, const Launch& launch, Nanos start) {
 
 template <class Arguments>
 Kernel simulate() {
-  return {Arguments::name, [](const void* given, const Launch& launch) -> Operation {
-            return {[k = *static_cast<const Arguments*>(given), launch](Nanos start) mutable {
-              if constexpr (std::is_same_v<Arguments, Gate>) {
-                return run_gate(k, launch, start);
-              } else {
-                if constexpr (requires { k.range; }) k.range = covered(k.range, launch);
-                const GpuAtWork at_work;
-                const Nanos moving = migrate_for_launch(launch.stream);
-                const Nanos running = run(k, launch);
-                if (launch.stream.device.spec.watchdog && running > 100e6)
-                  violation("a kernel ran over 100 ms under a watchdog");
-                return start + moving + running;
-              }
-            }};
-          }};
+  return {
+      Arguments::name, [](const void* given, const Launch& launch) -> Operation {
+        return {[k = *static_cast<const Arguments*>(given), launch](Nanos start) mutable {
+          if constexpr (std::is_same_v<Arguments, Gate>) {
+            return run_gate(k, launch, start);
+          } else {
+            if constexpr (requires { k.range; }) k.range = covered(k.range, launch);
+            const GpuAtWork at_work;
+            const Nanos moving = migrate_for_launch(launch.stream);
+            const Nanos running = run(k, launch);
+            if ((launch.stream.device.spec.watchdog || launch.stream.device.spec.display) && running > 100e6)
+              violation("a kernel ran over 100 ms under a watchdog");
+            return start + moving + running;
+          }
+        }};
+      }};
 }
 
 }  // namespace

@@ -3,11 +3,13 @@
 #include <unistd.h>
 
 #include <atomic>
-#include <csignal>
+
 #include <format>
 #include <fstream>
 #include <iostream>
 #include <thread>
+
+#include "tests/sim/os.hpp"
 
 namespace sim {
 namespace {
@@ -58,10 +60,7 @@ std::string_view planted(std::string_view call, bool is_kernel) {
     if (fault.call != call && (fault.call != "*" || is_kernel)) continue;
     if (const int nth = seen[i]++ - fault.skip; nth < 0 || nth >= fault.times) continue;
     log(fault.effect);
-    if (fault.effect == "crash") {
-      std::signal(SIGSEGV, SIG_DFL);
-      std::raise(SIGSEGV);
-    }
+    if (fault.effect == "crash") os::crash();
     if (fault.effect == "hang") {
       // NVML goes on answering other threads, as it does beside a hung kernel.
       mutex().unlock();

@@ -1,7 +1,6 @@
-#include <sys/mman.h>
+
 
 #include <algorithm>
-#include <csignal>
 
 #include "tests/sim/memory.hpp"
 
@@ -21,33 +20,31 @@ void set_place(Allocation& allocation, Bytes page, Place place) {
   arrivals.emplace_back(&allocation, page);
 }
 
-int protection_of(const Allocation& allocation, Bytes page) {
-  if (allocation.gpu_owns || allocation.pages[page] == Place::device) return PROT_NONE;
-  return allocation.pages[page] == Place::both ? PROT_READ : PROT_READ | PROT_WRITE;
+os::Access protection_of(const Allocation& allocation, Bytes page) {
+  if (allocation.gpu_owns || allocation.pages[page] == Place::device) return os::Access::none;
+  return allocation.pages[page] == Place::both ? os::Access::read : os::Access::all;
 }
 
 void protect_pages(const Allocation& allocation, Bytes first, Bytes end) {
-  mprotect(allocation.start + first * page_size,
-           std::min(end * page_size, allocation.size) - first * page_size, protection_of(allocation, first));
+  os::protect(allocation.start + first * page_size,
+              std::min(end * page_size, allocation.size) - first * page_size,
+              protection_of(allocation, first));
 }
 
-void on_cpu_fault(int, siginfo_t* fault, void*) {
+bool on_cpu_fault(std::byte* address) {
   const std::scoped_lock lock(mutex());
-  auto* allocation = find_allocation(fault->si_addr);
-  if (allocation == nullptr || allocation->kind != Kind::managed) {
-    std::signal(SIGSEGV, SIG_DFL);
-    return;
-  }
+  auto* allocation = find_allocation(address);
+  if (allocation == nullptr || allocation->kind != Kind::managed) return false;
   if (allocation->gpu_owns) {
     violation("the CPU touched managed memory between a launch and a sync, without concurrent access");
   }
   // A read of read-mostly data takes a copy. A write then faults once more, and drops the GPU's.
-  const auto page =
-      static_cast<Bytes>(static_cast<std::byte*>(fault->si_addr) - allocation->start) / page_size;
+  const auto page = static_cast<Bytes>(address - allocation->start) / page_size;
   const bool takes_copy = allocation->read_mostly && allocation->pages[page] == Place::device;
   set_place(*allocation, page, takes_copy ? Place::both : Place::host);
   protect_pages(*allocation, page, page + 1);
   host_spends(allocation->device->spec.cpu_fault_us * 1e3);
+  return true;
 }
 
 bool is_in_play(const Allocation& allocation, const Stream& stream) {
@@ -57,12 +54,7 @@ bool is_in_play(const Allocation& allocation, const Stream& stream) {
 
 }  // namespace
 
-void watch_cpu_faults() {
-  struct sigaction action{};
-  action.sa_sigaction = on_cpu_fault;
-  action.sa_flags = SA_SIGINFO;
-  sigaction(SIGSEGV, &action, nullptr);
-}
+void watch_cpu_faults() { os::on_fault(on_cpu_fault); }
 
 void protect(const Allocation& allocation) {
   for (Bytes first = 0, end = 1; first < allocation.pages.size(); ++end) {

@@ -1,7 +1,5 @@
 #include "tests/sim/memory.hpp"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 
 namespace sim {
@@ -51,12 +49,8 @@ Allocation& allocate(Kind kind, Bytes size, Device& device, void* existing) {
     require(device.allocated + size <= device.spec.memory_bytes, CUDA_ERROR_OUT_OF_MEMORY);
     device.allocated += size;
   }
-  void* start = existing;
-  if (start == nullptr)
-    start = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  require(start != MAP_FAILED, CUDA_ERROR_OUT_OF_MEMORY);
-  if (existing == nullptr) madvise(start, size, MADV_HUGEPAGE);
-  auto* bytes = static_cast<std::byte*>(start);
+  auto* bytes = existing != nullptr ? static_cast<std::byte*>(existing) : os::map(size);
+  require(bytes != nullptr, CUDA_ERROR_OUT_OF_MEMORY);
   return allocations().emplace(bytes, Allocation{kind, bytes, size, &device}).first->second;
 }
 
@@ -71,13 +65,13 @@ void release(const void* start, Kind kind, Kind or_kind) {
   host_spends(profile().alloc_us * 1e3 / 2);
   forget_pages(*allocation);
   if (allocation->kind == Kind::device) allocation->device->allocated -= allocation->size;
-  if (allocation->kind != Kind::registered) munmap(allocation->start, allocation->size);
+  if (allocation->kind != Kind::registered) os::unmap(allocation->start, allocation->size);
   allocations().erase(allocation->start);
 }
 
 GpuAtWork::GpuAtWork() {
   for (const auto& [start, allocation] : allocations()) {
-    if (allocation.kind == Kind::managed) mprotect(allocation.start, allocation.size, PROT_READ | PROT_WRITE);
+    if (allocation.kind == Kind::managed) os::protect(allocation.start, allocation.size, os::Access::all);
   }
 }
 

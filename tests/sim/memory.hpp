@@ -5,6 +5,7 @@
 #include <map>
 #include <vector>
 
+#include "tests/sim/os.hpp"
 #include "tests/sim/streams.hpp"
 
 namespace sim {

@@ -1,3 +1,4 @@
+#define NVML_NO_UNVERSIONED_FUNC_DEFS
 #include <nvml.h>
 #include <unistd.h>
 
@@ -187,6 +188,14 @@ nvmlReturn_t nvmlDeviceGetP2PStatus(nvmlDevice_t handle, nvmlDevice_t, nvmlGpuP2
 nvmlReturn_t nvmlDeviceGetTopologyCommonAncestor(nvmlDevice_t handle, nvmlDevice_t,
                                                  nvmlGpuTopologyLevel_t* level) {
   return about(handle, [&](auto&, auto&) { return answer(level, NVML_TOPOLOGY_HOSTBRIDGE); });
+}
+
+nvmlReturn_t nvmlDeviceGetDriverModel(nvmlDevice_t handle, nvmlDriverModel_t* current,
+                                      nvmlDriverModel_t* pending) {
+  return about(handle, [&](auto&, auto& gpu) {
+    return !gpu.driver_model.empty() &&
+           answer(current, *pending = gpu.driver_model == "tcc" ? NVML_DRIVER_WDM : NVML_DRIVER_WDDM);
+  });
 }
 
 nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t handle, nvmlTemperatureSensors_t, unsigned* celsius) {

@@ -12,8 +12,8 @@ NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Other, pid, load_percent, name, 
                                                 while_file)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(Fault, call, effect, skip, times)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE_WITH_DEFAULT(
-    Gpu, uuid, model, compute_mode, pci_bus, memory_bytes, l1_bytes, l2_bytes, architecture, copy_engines,
-    integrated, display, watchdog, host_register, pools, lost, mig_slices, pcie_generation,
+    Gpu, uuid, model, compute_mode, driver_model, pci_bus, memory_bytes, l1_bytes, l2_bytes, architecture,
+    copy_engines, integrated, display, watchdog, host_register, pools, lost, mig_slices, pcie_generation,
     pcie_max_generation, pcie_width, h2d, d2h, duplex, pageable, zero_copy, first_touch, peer, peer_duplex,
     peer_ns, fanout, far, far_core, nvlink, memory, peak, l1_ns, l2_ns, dram_ns, host_ns, managed,
     concurrent_managed, pageable_access, host_page_tables, zero_copy_fallback, demand, gpu_fault_us,

@@ -30,7 +30,8 @@ struct Fault {
 
 struct Gpu {
   std::string uuid, model = "Simulated GPU", compute_mode = "default";
-  unsigned pci_bus = 0;  ///< Like `uuid`, it follows from the GPU's place in the list unless given.
+  std::string driver_model;  ///< Under Windows, "wddm" or "tcc".
+  unsigned pci_bus = 0;      ///< Like `uuid`, it follows from the GPU's place in the list unless given.
   Bytes memory_bytes = 64 * mib, l1_bytes = 64 << 10, l2_bytes = 4 * mib;
   int architecture = 80, copy_engines = 2;
   bool integrated = false, display = false, watchdog = false, host_register = true, pools = true,

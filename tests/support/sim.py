@@ -8,7 +8,14 @@ BUILD = Path(os.environ.get("GPUMEM_BUILD", Path(__file__).parents[2] / "build")
 MIB = 1 << 20
 
 _NO_PAGING = {"concurrent_managed": False}
-_WDDM = {**_NO_PAGING, "watchdog": True, "display": True, "lists_processes": False, "reports_load": False}
+_WDDM = {
+    **_NO_PAGING,
+    "driver_model": "wddm",
+    "watchdog": True,
+    "display": True,
+    "lists_processes": False,
+    "reports_load": False,
+}
 PLATFORMS = {
     "linux": {},
     "hmm": {"pageable_access": True},

@@ -105,9 +105,10 @@ def test_a_gate_that_times_out_voids_its_sample(measure):
     assert "void" in problems(run)["copy.h2d.pinned"]
 
 
-def test_kernels_stay_short_under_a_watchdog_even_on_the_slowest_link(measure):
+@pytest.mark.parametrize("guard", ["watchdog", "display"])
+def test_kernels_stay_short_under_a_watchdog_even_on_the_slowest_link(measure, guard):
     slow = {"h2d": 0.2, "d2h": 0.2, "zero_copy": 0.2, "pcie_generation": 1, "pcie_max_generation": 1}
-    assert figures(measure("zero_copy.read@40MiB", watchdog=True, **slow)) == {
+    assert figures(measure("zero_copy.read@40MiB", **slow, **{guard: True})) == {
         "zero_copy.read@40MiB": approx(0.2, rel=0.01)
     }
 
