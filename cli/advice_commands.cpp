@@ -64,6 +64,7 @@ void add_advice_commands(Commands& commands) {
                       .options = Options{{"host", "NAME", "Only this host's GPUs; * is a wildcard"}} +
                                  filter_options() + client_options(),
                       .run = advice});
+  add_selftest_command(commands);
 }
 
 }  // namespace gpumem::cli

@@ -32,5 +32,6 @@ scripts/check-layers.sh
 ruff check --quiet
 ruff format --quiet --check
 npm --prefix web run --silent lint
+vacuum lint --remote=false -b -d -q --ruleset api-spec/ruleset.yaml --fail-severity warn api-spec/openapi.yaml
 files dev .ci/run '*.sh' | xargs shellcheck
 files '*.cpp' | tidy

@@ -14,6 +14,7 @@ target_compile_options(gpumem_sim_cuda PUBLIC -O2 -fno-sanitize=all)
 set_target_properties(gpumem_sim_cuda gpumem_sim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/sim
                                                             RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/sim)
 if(WIN32)
+  target_link_options(gpumem_sim_cuda PRIVATE -Wl,--exclude-libs,ALL)
   set_target_properties(gpumem_sim_cuda PROPERTIES OUTPUT_NAME nvcuda PREFIX "")
   set_target_properties(gpumem_sim PROPERTIES OUTPUT_NAME nvml PREFIX "")
 else()

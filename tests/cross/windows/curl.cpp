@@ -26,8 +26,8 @@ int main(int count, char** arguments) {
   URL_COMPONENTSA url{.dwStructSize = sizeof url, .dwHostNameLength = 1, .dwUrlPathLength = 1};
   InternetCrackUrlA(arguments[count - 1], 0, 0, &url);
   auto* session = InternetOpenA("curl", INTERNET_OPEN_TYPE_DIRECT, nullptr, nullptr, 0);
-  auto* connection = InternetConnectA(session, std::string(url.lpszHostName, url.dwHostNameLength).c_str(), url.nPort,
-                                      nullptr, nullptr, INTERNET_SERVICE_HTTP, 0, 0);
+  auto* connection = InternetConnectA(session, std::string(url.lpszHostName, url.dwHostNameLength).c_str(),
+                                      url.nPort, nullptr, nullptr, INTERNET_SERVICE_HTTP, 0, 0);
   auto* request = HttpOpenRequestA(connection, "POST", url.lpszUrlPath, nullptr, nullptr, nullptr, 0, 0);
   if (HttpSendRequestA(request, headers.c_str(), headers.size(), body.data(), body.size()) == 0) return 7;
   DWORD status = 0;
