@@ -94,8 +94,12 @@ std::optional<std::string> who_is_using(const Card& card) {
 
 std::optional<std::string> who_arrived(const Usage& before, const Usage& now, Bytes ours) {
   // A container may give our own process another number, so it is told apart only by being the first.
-  if (const auto workers = workers_on(now); workers.size() > 1) {
-    return "the GPU is now shared by " + name_all(workers);
+  if (auto workers = workers_on(now); workers.size() > 1) {
+    const auto is_ours = [](const GpuProcess& process) {
+      return program_of(process).starts_with("gpumem-worker");
+    };
+    if (const auto us = std::ranges::find_if(workers, is_ours); us != workers.end()) workers.erase(us);
+    return "the GPU is now shared with " + name_all(workers);
   }
   const Bytes slack = may_have_desktop(now) ? 512 * mib : 128 * mib;
   const Bytes expected = unexplained_memory(before) + ours;
