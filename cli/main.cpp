@@ -5,6 +5,7 @@
 #include "cli/advice_commands.hpp"
 #include "cli/command.hpp"
 #include "cli/common_options.hpp"
+#include "cli/install_commands.hpp"
 #include "model/error.hpp"
 #include "model/printable.hpp"
 
@@ -16,8 +17,9 @@ constexpr int usage_status = 2;
 Commands all_commands() {
   Commands commands;
   for (const auto add : {add_serve_command, add_show_commands, add_analysis_commands, add_advice_commands,
-                         add_schedule_commands, add_folder_commands})
+                         add_schedule_commands, add_folder_commands, add_upkeep_commands})
     add(commands);
+  add_manual_commands(commands, all_commands);
   return commands;
 }
 

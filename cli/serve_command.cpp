@@ -8,6 +8,7 @@
 #include <thread>
 
 #include "cli/common_options.hpp"
+#include "cli/thinner.hpp"
 #include "model/error.hpp"
 #include "model/job.hpp"
 #include "server/daemon.hpp"
@@ -37,6 +38,7 @@ Options serve_options() {
       {"max-queue", "N", "The most unfinished jobs for one host; by default 100"},
       {"survey-interval", "TIME", "How often to list this machine's GPUs; by default 10m"},
       {"agent-timeout", "TIME", "An agent that is silent for this long loses its work; by default 60s"},
+      {"keep-samples", "TIME", "Drop a run's raw samples this long after it arrived; by default never"},
       {"worker", "FILE", "The worker program; by default gpumem-worker beside this one"},
       {"log-level", "LEVEL", "debug (every request), info (the default), warning or error"}};
   for (auto& option : options) option.setting = true;
@@ -152,9 +154,11 @@ void bound_the_exit() {
 
 int serve(const Arguments& arguments) {
   const auto settings = read_settings(arguments);
+  const auto keep_samples = arguments.duration("keep-samples");
   server::start_log(arguments.choice<server::LogLevel>("log-level").value_or(server::LogLevel::info));
   const auto stopping = prepare_process();
   server::serve(settings, [&] {
+    const auto thinner = keep_samples ? std::make_unique<Thinner>(settings, *keep_samples) : nullptr;
     int signal = 0;
     sigwait(&stopping, &signal);
     server::log(server::LogLevel::info, "stopping");

@@ -8,6 +8,7 @@
 
 #include "storage/fact_sets.hpp"
 #include "storage/inventory.hpp"
+#include "storage/thinning.hpp"
 
 namespace gpumem::storage {
 namespace {
@@ -58,6 +59,19 @@ void raise_revision(Connection& db) {
   db.execute("UPDATE state SET value = value + 1 WHERE name = 'runs_revision'");
 }
 
+/// Returns whether there were any.
+bool erase_samples(Json& body) {
+  std::size_t erased = 0;
+  for (auto& measurement : body.at("measurements")) erased += measurement.erase("samples");
+  return erased > 0;
+}
+
+/// A run that has lost its samples to thinning, here or on its agent, is still the same run.
+bool same_body(Json first, Json second) {
+  if (first == second) return true;
+  return erase_samples(first) != erase_samples(second) && first == second;
+}
+
 /// Compares values, not text, so that 16 and 16.0 are the same.
 bool same_content(Connection& db, RunNumber stored, const PackedRun& run) {
   auto row = db.query(
@@ -67,7 +81,7 @@ bool same_content(Connection& db, RunNumber stored, const PackedRun& run) {
   return row.next() && Json::parse(row.bytes(0)) == Json(run.facts) &&
          Json::parse(row.bytes(1)) == Json::parse(run.readings.value_or("null")) &&
          (row.bytes(2) == run.body ||
-          Json::parse(decompress(row.bytes(2))) == Json::parse(decompress(run.body)));
+          same_body(Json::parse(decompress(row.bytes(2))), Json::parse(decompress(run.body))));
 }
 
 // A run from the future is filed just before its GPU's latest honest run, whichever of the two arrives first.
@@ -153,6 +167,17 @@ std::string run_document(Connection& db, RunNumber run) {
                               format_time(row.time(3)), dump_json(row.text(4)));
   if (!row.is_null(1)) document += std::format(R"("readings":{},)", row.bytes(1));
   return document.append(decompress(row.bytes(2)), 1);
+}
+
+void drop_samples(Connection& db, RunNumber run) {
+  Json body;
+  try {
+    body = Json::parse(decompress(db.text("SELECT body FROM documents WHERE run = ?", {run}).value_or("")));
+  } catch (const DamagedRun&) {
+    return;
+  }
+  if (erase_samples(body))
+    db.execute("REPLACE INTO documents VALUES (?, ?)", {run, Blob{compress(dump_json(body))}});
 }
 
 void delete_run(Connection& db, RunNumber run) {

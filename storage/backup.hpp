@@ -1,0 +1,16 @@
+#pragma once
+
+#include <filesystem>
+
+namespace gpumem::storage {
+
+// Both make a private file that appears whole or not at all, replace nothing, and throw StorageError.
+
+/// Copies one snapshot of the folder's database, of whatever version, without holding up a daemon.
+void back_up(const std::filesystem::path& folder, const std::filesystem::path& file);
+
+/// Makes the backup the database of a folder that has none. It gets a new identity, so that agents deliver
+/// again what they had delivered since the backup.
+void restore(const std::filesystem::path& file, const std::filesystem::path& folder);
+
+}  // namespace gpumem::storage
