@@ -41,6 +41,8 @@ foreach(folder model kernels engine storage analysis server cli)
   add_subdirectory(${folder})
 endforeach()
 
+add_subdirectory(deploy)
+
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
