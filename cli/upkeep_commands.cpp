@@ -62,6 +62,7 @@ void add_upkeep_commands(Commands& commands) {
   commands.push_back(
       {.name = "init",
        .summary = "Require tokens, and leave admin.token in the data folder; only the first time",
+       .examples = "  gpumem init --data /var/lib/gpumem",
        .options = folder_options(),
        .run = init});
   commands.push_back({.name = "backup",

@@ -85,7 +85,8 @@ void restore(const fs::path& file, const fs::path& folder) try {
   const Draft draft(file, target);
   Connection(draft.path())
       .execute_script(
-          "UPDATE state SET value = lower(hex(randomblob(16))) WHERE name = 'identity'; "
+          "UPDATE state SET value = lower(hex(randomblob(16))) WHERE name = 'identity' AND "
+          "('hub_identity' NOT IN (SELECT name FROM state) OR 'agent' IN (SELECT role FROM hosts)); "
           "PRAGMA journal_mode = WAL");
   give_to_owner_of(folder, draft.path());
   draft.publish();

@@ -9,8 +9,8 @@ namespace gpumem::storage {
 /// Copies one snapshot of the folder's database, of whatever version, without holding up a daemon.
 void back_up(const std::filesystem::path& folder, const std::filesystem::path& file);
 
-/// Makes the backup the database of a folder that has none. It gets a new identity, so that agents deliver
-/// again what they had delivered since the backup.
+/// Makes the backup the database of a folder that has none. A hub gets a new identity, so that agents
+/// deliver again what the backup lacks. An agent keeps the one by which its hub knows it.
 void restore(const std::filesystem::path& file, const std::filesystem::path& folder);
 
 }  // namespace gpumem::storage

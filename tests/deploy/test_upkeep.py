@@ -80,6 +80,18 @@ def test_a_restored_hub_regains_what_agents_delivered_after_the_backup(hub, star
     wait_for(lambda: ids(hub) == later)
 
 
+def test_a_restored_agent_is_still_the_same_host(hub, start_agent, tmp_path):
+    agent = start_agent("lab-01")
+    gpumem("backup", "--data", agent.data, tmp_path / "copy.db")
+    agent.stop()
+    agent.data.rename(tmp_path / "lost")
+    gpumem("restore", "--data", agent.data, tmp_path / "copy.db")
+    agent.name = "lab-02"
+    agent.start().joined()
+    hosts = {host["name"]: host for host in hub.items("/v1/hosts")}
+    assert hosts["lab-02"]["former_names"] == ["lab-01"]
+
+
 def test_backup_and_restore_replace_nothing_and_leave_nothing_behind(daemon, tmp_path):
     notes, empty, new = tmp_path / "notes.txt", tmp_path / "empty", tmp_path / "new"
     notes.write_text("not a database " * 100)
