@@ -1,12 +1,12 @@
 #include "kernels/kernels.hpp"
 
 // The images are followed by a zero, which ends the PTX text.
-#define GPUMEM_EMBED(symbol, file)                                                                        \
-  asm(".data\n.balign 16\n" #symbol ":\n.incbin \"" GPUMEM_IMAGE_FOLDER "/" file "\"\n.byte 0\n.text\n"); \
-  extern "C" const char symbol[]
+#define GPUMEM_EMBED(symbol, file) \
+  asm(".data\n.balign 16\n" symbol ":\n.incbin \"" GPUMEM_IMAGE_FOLDER "/" file "\"\n.byte 0\n.text\n")
 
-GPUMEM_EMBED(gpumem_fatbin, "kernels.fatbin");
-GPUMEM_EMBED(gpumem_reference_ptx, "reference.ptx");
+GPUMEM_EMBED("gpumem_fatbin", "kernels.fatbin");
+GPUMEM_EMBED("gpumem_reference_ptx", "reference.ptx");
+extern "C" const char gpumem_fatbin[], gpumem_reference_ptx[];
 
 namespace gpumem::kernels {
 

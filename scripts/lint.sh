@@ -33,5 +33,21 @@ ruff check --quiet
 ruff format --quiet --check
 npm --prefix web run --silent lint
 vacuum lint --remote=false -b -d -q --ruleset api-spec/ruleset.yaml --fail-severity warn api-spec/openapi.yaml
-files dev .ci/run '*.sh' | xargs shellcheck
-files '*.cpp' | tidy
+files dev .ci/run '*.sh' | xargs shellcheck --external-sources
+files '*.cpp' ':!*/windows/*' | tidy
+
+# Clang's CUDA wrapper includes one header of cuRAND, which the kernels do not use.
+mkdir -p "$build/tidy"
+touch "$build/tidy/curand_mtgp32_kernel.h"
+cuda=$toolchain/targets/$(uname -m)-linux
+clang-tidy --quiet kernels/*.cu -- -x cuda --cuda-host-only --cuda-path="$cuda" -std=c++17 -I. \
+  -isystem"$cuda/include" -isystem"$build/tidy" "${clang_flags[@]}"
+
+# shellcheck source=scripts/toolchain.sh
+source scripts/toolchain.sh
+install_toolchain cmake/cross-environment.yml "$toolchain/cross"
+mapfile -t mingw < <("$toolchain/cross/bin/x86_64-w64-mingw32-g++" -E -xc++ -v /dev/null 2>&1 |
+  sed -nE 's,^ (/\S*(/c\+\+\S*|/sysroot/usr/include))$,-isystem\1,p')
+mapfile -t windows < <(files '*/windows/*.cpp')
+clang-tidy --quiet "${windows[@]}" -- --target=x86_64-w64-mingw32 -std=c++20 -I"$PWD" "${mingw[@]}" \
+  -idirafter"$toolchain/include"

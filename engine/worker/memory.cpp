@@ -116,7 +116,7 @@ Buffer Memory::allocate(Kind kind, Bytes size) const {
   if (kind == Kind::device || is_managed(kind)) return allocate_on_card(kind, size);
   if (kind == Kind::pinned || kind == Kind::write_combined) return allocate_pinned(kind, size);
   const auto pages = platform::map_pages(size);
-  const Buffer plain{{kind, pages.get(), kind == Kind::system ? pages.get() : nullptr, size}, pages};
+  Buffer plain{{kind, pages.get(), kind == Kind::system ? pages.get() : nullptr, size}, pages};
   if (kind != Kind::registered) return plain;
   // Members go in reverse, so the pages are unpinned before they are unmapped.
   struct Both {

@@ -20,14 +20,7 @@ FORMATS.checks("date-time")(
 
 @functools.cache
 def spec():
-    whole = yaml.load((FOLDER / "openapi.yaml").read_text(), yaml.CSafeLoader)
-    for file in sorted(FOLDER.glob("*.part.yaml")):
-        part = yaml.load(file.read_text(), yaml.CSafeLoader)
-        for path, item in part.get("paths", {}).items():
-            whole["paths"].setdefault(path, {}).update(item)
-        for kind, entries in part.get("components", {}).items():
-            whole["components"].setdefault(kind, {}).update(entries)
-    return whole
+    return yaml.load((FOLDER / "openapi.yaml").read_text(), yaml.CSafeLoader)
 
 
 def resolve(node):

@@ -97,8 +97,9 @@ std::vector<int> numa_nodes() {
   ULONG highest = 0;
   GetNumaHighestNodeNumber(&highest);
   std::vector<int> nodes;
-  for (USHORT node = 0; node <= highest; ++node) {
-    if (GROUP_AFFINITY cores{}; GetNumaNodeProcessorMaskEx(node, &cores) != 0 && cores.Mask != 0)
+  for (int node = 0; node <= static_cast<int>(highest); ++node) {
+    if (GROUP_AFFINITY cores{};
+        GetNumaNodeProcessorMaskEx(static_cast<USHORT>(node), &cores) != 0 && cores.Mask != 0)
       nodes.push_back(node);
   }
   return nodes;
