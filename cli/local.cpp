@@ -1,8 +1,5 @@
 #include "cli/local.hpp"
 
-#include <unistd.h>
-
-#include <climits>
 #include <future>
 #include <utility>
 
@@ -10,6 +7,7 @@
 #include "analysis/figures.hpp"
 #include "analysis/findings.hpp"
 #include "cli/common_options.hpp"
+#include "cli/engine_settings.hpp"
 #include "cli/progress_bar.hpp"
 #include "engine/engine.hpp"
 #include "model/error.hpp"
@@ -35,10 +33,11 @@ class LoneTask final : public engine::TaskSource {
   ProgressBar bar_;
 };
 
-std::string own_name() {
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  gethostname(name.data(), HOST_NAME_MAX);
-  return name.data();
+/// The operator's limits hold without a daemon too.
+Arguments operators_settings(const Arguments& arguments) {
+  const char* variable = std::getenv("GPUMEM_CONFIG");
+  const auto file = arguments.text("config").value_or(variable != nullptr ? variable : "");
+  return {.configured = file.empty() ? Arguments::Values{} : read_config(file)};
 }
 
 /// The engine locks a folder while it measures. Where no daemon has ever run, none is made for that.
@@ -54,15 +53,15 @@ LocalJob measure_here(const Json& body, const Arguments& arguments) {
   const auto spec = parse_job_spec({body, ""});
   if (!spec.hosts.empty())
     throw InvalidInput("hosts: only a daemon can reach other machines; leave out --local");
-  LocalJob job{.id = new_id(), .host = own_name()};
-  const Limits limits{.managed = managed_policy(std::nullopt), .allow_busy = spec.if_busy == IfBusy::run};
+  const auto configured = operators_settings(arguments);
+  auto settings = engine_settings(configured);
+  settings.data = folder_to_lock(arguments.text("data") ? arguments : configured);
+  // With no config file, whoever runs the command is the operator.
+  if (configured.configured.empty()) settings.limits.allow_busy = true;
+  LocalJob job{.id = new_id(), .host = settings.host_name};
   LoneTask task({job.id, spec});
   {
-    const engine::Engine engine({.worker = worker_program(),
-                                 .data = folder_to_lock(arguments),
-                                 .host_name = job.host,
-                                 .limits = limits},
-                                task);
+    const engine::Engine engine(settings, task);
     job.outcome = task.outcome.get_future().get();
   }
   job.runs = std::move(task.runs);

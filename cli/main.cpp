@@ -5,6 +5,7 @@
 #include "cli/advice_commands.hpp"
 #include "cli/command.hpp"
 #include "cli/common_options.hpp"
+#include "cli/engine_settings.hpp"
 #include "cli/install_commands.hpp"
 #include "model/error.hpp"
 #include "model/printable.hpp"
@@ -57,32 +58,14 @@ CLI::App& declare(CLI::App& root, const Command& command) {
   return *app;
 }
 
-/// The file holds the daemon's settings, of which other commands take those that they share.
-Arguments::Values read_config(const std::string& file, const Command& serve) {
-  std::vector<std::string> known;
-  for (const auto& option : serve.options) known.push_back(option.name);
-  std::istringstream stream(read_text_file(file));
-  Arguments::Values values;
-  for (const auto& item : CLI::ConfigTOML().from_config(stream)) {
-    auto name = item.parents.empty() ? item.name : item.parents.front();
-    std::ranges::replace(name, '_', '-');
-    if (!item.parents.empty() || std::ranges::find(known, name) == known.end()) {
-      throw InvalidInput(std::format("{}: unknown key {}; {}", file, quote(name), suggest(name, known)));
-    }
-    auto& inputs = values[name];
-    std::ranges::copy_if(item.inputs, std::back_inserter(inputs),
-                         [](const auto& input) { return input != "%%"; });
-  }
-  return values;
-}
-
-Arguments arguments_of(const CLI::App& app, const Command& command, const Command& serve) {
+/// Of the daemon's config file, other commands take the settings that they share.
+Arguments arguments_of(const CLI::App& app, const Command& command) {
   Arguments arguments;
   for (const auto& option : command.options) {
     const auto& values = app.get_option(spelling(option))->results();
     if (!values.empty()) arguments.given[option.name] = values;
   }
-  if (const auto file = arguments.text("config")) arguments.configured = read_config(*file, serve);
+  if (const auto file = arguments.text("config")) arguments.configured = read_config(*file);
   std::erase_if(arguments.configured, [&](const auto& entry) {
     return std::ranges::none_of(command.options,
                                 [&](const auto& own) { return own.setting && own.name == entry.first; });
@@ -112,7 +95,7 @@ int run(int argc, char** argv) {
       return usage_status;
     }
     const auto [app, command] = *chosen();
-    return command->run(arguments_of(*app, *command, commands.front()));
+    return command->run(arguments_of(*app, *command));
   } catch (const CLI::ParseError& error) {
     return root.exit(error) == 0 ? 0 : failure(usage_status);
   } catch (const server::Unreachable& error) {
@@ -127,6 +110,27 @@ int run(int argc, char** argv) {
 }
 
 }  // namespace
+
+Arguments::Values read_config(const std::string& file) {
+  Commands commands;
+  add_serve_command(commands);
+  std::vector<std::string> known;
+  for (const auto& option : commands.front().options) known.push_back(option.name);
+  std::istringstream stream(read_text_file(file));
+  Arguments::Values values;
+  for (const auto& item : CLI::ConfigTOML().from_config(stream)) {
+    auto name = item.parents.empty() ? item.name : item.parents.front();
+    std::ranges::replace(name, '_', '-');
+    if (!item.parents.empty() || std::ranges::find(known, name) == known.end()) {
+      throw InvalidInput(std::format("{}: unknown key {}; {}", file, quote(name), suggest(name, known)));
+    }
+    auto& inputs = values[name];
+    std::ranges::copy_if(item.inputs, std::back_inserter(inputs),
+                         [](const auto& input) { return input != "%%"; });
+  }
+  return values;
+}
+
 }  // namespace gpumem::cli
 
 // NOLINTNEXTLINE(bugprone-exception-escape): only a mistake in a command's declaration throws this far.

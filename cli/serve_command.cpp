@@ -3,14 +3,13 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <climits>
 #include <csignal>
 #include <thread>
 
 #include "cli/common_options.hpp"
+#include "cli/engine_settings.hpp"
 #include "cli/thinner.hpp"
 #include "model/error.hpp"
-#include "model/job.hpp"
 #include "server/daemon.hpp"
 #include "server/log.hpp"
 
@@ -45,46 +44,6 @@ Options serve_options() {
   return folder_options() + options + credential_options();
 }
 
-std::string host_name(const Arguments& arguments) {
-  std::array<char, HOST_NAME_MAX + 1> own{};
-  gethostname(own.data(), HOST_NAME_MAX);
-  const Json name = arguments.text("name").value_or(own.data());
-  return Field(name, "name").name();
-}
-
-Limits read_limits(const Arguments& arguments) {
-  Limits limits{.managed = arguments.choice<ManagedPolicy>("managed"),
-                .allow_busy = arguments.flag("allow-busy"),
-                .allow_exclusive = arguments.flag("allow-exclusive")};
-  if (const auto in_file = Arguments{arguments.configured}.choice<ManagedPolicy>("managed")) {
-    limits.managed = std::min(*limits.managed, *in_file);
-  }
-  limits.managed = managed_policy(limits.managed);
-  if (const auto size = arguments.text("max-memory")) {
-    const Json text = *size;
-    limits.max_memory = Field(text, "max-memory").parsed(parse_bytes);
-  }
-  return limits;
-}
-
-void read_time(const Arguments& arguments, const std::string& name, std::chrono::milliseconds& time) {
-  time = arguments.duration(name).value_or(time);
-  if (time < 100ms) throw InvalidInput(name + ": must be at least 100ms");
-}
-
-engine::Settings engine_settings(const Arguments& arguments) {
-  const Json labelled = {{"labels", arguments.pairs("label")}};
-  engine::Settings settings{
-      .worker = std::filesystem::absolute(arguments.text("worker").value_or(worker_program())),
-      .data = data_folder(arguments),
-      .host_name = host_name(arguments),
-      .labels = parse_job_spec(Field(labelled, "")).labels,
-      .limits = read_limits(arguments)};
-  read_time(arguments, "benchmark-deadline", settings.benchmark_deadline);
-  read_time(arguments, "job-deadline", settings.job_deadline);
-  return settings;
-}
-
 server::Address listen_address(const std::string& text) {
   const bool is_port_alone = text.find_first_not_of("0123456789") == std::string::npos;
   if (auto address = server::Address::parse(is_port_alone ? "127.0.0.1:" + text : text))
@@ -110,6 +69,7 @@ std::string origin_of(std::string text) {
 server::Settings read_settings(const Arguments& arguments) {
   server::Settings settings{.engine = engine_settings(arguments),
                             .allow_cleartext = arguments.flag("allow-cleartext")};
+  settings.engine.data = data_folder(arguments);
   if (const auto listen = arguments.text("listen")) settings.listen = listen_address(*listen);
   if (arguments.text("tls-cert") || arguments.text("tls-key")) {
     settings.tls = {arguments.required("tls-cert"), arguments.required("tls-key")};
