@@ -33,7 +33,7 @@ ruff check --quiet
 ruff format --quiet --check
 npm --prefix web run --silent lint
 vacuum lint --remote=false -b -d -q --ruleset api-spec/ruleset.yaml --fail-severity warn api-spec/openapi.yaml
-files dev .ci/run '*.sh' | xargs shellcheck --external-sources
+files dev .ci/run '*.sh' 'deploy/package/debian/p*' | xargs shellcheck --external-sources
 files '*.cpp' ':!*/windows/*' | tidy
 
 # Clang's CUDA wrapper includes one header of cuRAND, which the kernels do not use.
