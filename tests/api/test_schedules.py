@@ -103,6 +103,8 @@ def test_a_hubs_sweep_reaches_each_agent_once_even_if_both_fire_it(hub, start_ag
     both, told = start_agent("lab-01"), start_agent("lab-02")
     schedule = hub.post("/v1/schedules", CHEAP | {"cron": daily_at(10), "hosts": "lab-*", "spread_s": 60})
     wait_for(lambda: both.items("/v1/schedules"))
+    # It must not be stopped in the middle of the job that the hub is about to fire.
+    both.stop()
     come_back_after_days(hub)
     come_back_after_days(both)
 
