@@ -11,6 +11,16 @@ namespace gpumem::worker {
 
 using kernels::Cell;
 
+namespace {
+
+void for_each_page(Span span, auto touch) {
+  const Bytes step = platform::page_size();
+  for (Bytes offset = 0; offset < span.size; offset += step)
+    touch(span.on_cpu<volatile unsigned char>()[offset]);
+}
+
+}  // namespace
+
 Seed new_seed() {
   static Seed last = static_cast<Seed>(now().time_since_epoch().count());
   return last += 0x9E3779B9;
@@ -45,16 +55,18 @@ void expect_intact(std::uint64_t wrong) {
 }
 
 void read_each_page(Span span) {
-  const Bytes step = platform::page_size();
-  for (Bytes offset = 0; offset < span.size; offset += step) {
-    [[maybe_unused]] const auto byte = span.on_cpu<const volatile unsigned char>()[offset];
-  }
+  for_each_page(span, [](volatile unsigned char& byte) { [[maybe_unused]] const auto seen = byte; });
 }
 
 void write_each_page(Span span) {
-  const Bytes step = platform::page_size();
-  for (Bytes offset = 0; offset < span.size; offset += step)
-    span.on_cpu<volatile unsigned char>()[offset] = 1;
+  for_each_page(span, [](volatile unsigned char& byte) { byte = 1; });
+}
+
+void dirty_each_page(Span span) {
+  for_each_page(span, [](volatile unsigned char& byte) {
+    const auto seen = byte;
+    byte = seen;
+  });
 }
 
 }  // namespace gpumem::worker

@@ -22,8 +22,9 @@ bool tail_is_right(const std::byte* tail, Bytes size, Seed seed);
 /// Throws Failure unless `wrong` is 0.
 void expect_intact(std::uint64_t wrong);
 
-/// The CPU reads one byte of each page, or writes one.
+/// The CPU reads one byte of each page, writes one, or writes one back as it was.
 void read_each_page(Span span);
 void write_each_page(Span span);
+void dirty_each_page(Span span);
 
 }  // namespace gpumem::worker

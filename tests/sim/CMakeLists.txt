@@ -11,6 +11,7 @@ target_link_libraries(gpumem_sim PRIVATE gpumem_sim_cuda)
 
 # They stand in for the driver, which no sanitizer sees into either.
 target_compile_options(gpumem_sim_cuda PUBLIC -O2 -fno-sanitize=all)
+target_link_options(gpumem_sim_cuda PUBLIC -fno-sanitize=all)
 set_target_properties(gpumem_sim_cuda gpumem_sim PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/sim
                                                             RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/sim)
 if(WIN32)

@@ -26,12 +26,12 @@ struct ManagedData {
   Seed seed = new_seed();
 };
 
-/// Puts pages back on the host, mapped for the CPU. A coherent CPU could read them in place, hence the
-/// prefetch.
+/// Puts pages back on the host. A coherent CPU could use them in place, hence the prefetch, and a driver need
+/// not send again a page that was only read.
 void move_to_host(Bench& bench, Span span) {
   if (bench.gpu().can().concurrent_managed) prefetch(bench.gpu(), span, Side::cpu, bench.stream());
   bench.stream().synchronize();
-  read_each_page(span);
+  dirty_each_page(span);
 }
 
 /// Puts pages on the GPU. Without demand paging, any launch takes all managed memory there.
