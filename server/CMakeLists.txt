@@ -16,3 +16,8 @@ set_source_files_properties(
   "CPPHTTPLIB_LISTEN_BACKLOG=4096;CPPHTTPLIB_KEEPALIVE_TIMEOUT_CHECK_INTERVAL_USECOND=250000;CPPHTTPLIB_RECV_BUFSIZ=4096ul")
 
 gpumem_embed(gpumem_server spec_files ${PROJECT_SOURCE_DIR}/api-spec/openapi.yaml)
+if(GPUMEM_SANITIZE STREQUAL "thread")
+  # getaddrinfo_a starts a thread inside glibc, which crashes ThreadSanitizer.
+  set_source_files_properties(http_client.cpp http_server.cpp
+                              PROPERTIES COMPILE_OPTIONS -UCPPHTTPLIB_USE_NON_BLOCKING_GETADDRINFO)
+endif()
