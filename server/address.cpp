@@ -3,8 +3,12 @@
 #include <arpa/inet.h>
 #include <strings.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cstdint>
+
+#include "model/error.hpp"
+#include "model/text.hpp"
 
 namespace gpumem::server {
 
@@ -13,7 +17,10 @@ std::optional<Address> Address::parse(std::string_view text) {
   const auto host_end = text.find(bracketed ? ']' : ':');
   if (bracketed && host_end == std::string_view::npos) return std::nullopt;
   Address address{.host = std::string(bracketed ? text.substr(1, host_end - 1) : text.substr(0, host_end))};
-  if (address.host.empty() || address.host.find_first_of("/@?# ") != std::string::npos) return std::nullopt;
+  const auto is_barred = [](unsigned char c) {
+    return c <= ' ' || std::string_view("/@?#[]\x7f").find(static_cast<char>(c)) != std::string_view::npos;
+  };
+  if (address.host.empty() || std::ranges::any_of(address.host, is_barred)) return std::nullopt;
   text.remove_prefix(address.host.size() + (bracketed ? 2 : 0));
   if (text.empty()) return address;
   std::uint16_t port = 0;
@@ -36,6 +43,20 @@ bool Address::is_loopback() const {
     return ntohl(four.s_addr) >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
   if (inet_pton(AF_INET6, host.c_str(), &six) == 1) return IN6_IS_ADDR_LOOPBACK(&six);
   return strcasecmp(host.c_str(), "localhost") == 0;
+}
+
+Url parse_url(std::string_view text) {
+  const auto scheme_end = text.find("://");
+  const auto scheme = scheme_end == std::string_view::npos ? "" : text.substr(0, scheme_end);
+  auto rest = text.substr(scheme.empty() ? 0 : scheme_end + 3);
+  while (rest.ends_with('/')) rest.remove_suffix(1);
+  const auto authority = rest.substr(0, rest.find('/'));
+  auto address = Address::parse(authority);
+  if (!address || !(scheme.empty() || scheme == "http" || scheme == "https")) {
+    throw InvalidInput(quote(text) + " is not a daemon's URL; write it as in https://hub.example:7460");
+  }
+  if (scheme.empty() && !address->port) address->port = default_port;
+  return {scheme == "https", *address, std::string(rest.substr(authority.size()))};
 }
 
 }  // namespace gpumem::server

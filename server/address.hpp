@@ -19,4 +19,15 @@ struct Address {
   bool is_loopback() const;
 };
 
+struct Url {
+  bool secure = false;
+  Address address;
+  std::string prefix;
+
+  std::string origin() const { return (secure ? "https://" : "http://") + address.text(); }
+};
+
+/// Reads a daemon's URL, or its address alone. Throws InvalidInput.
+Url parse_url(std::string_view text);
+
 }  // namespace gpumem::server

@@ -13,28 +13,6 @@ namespace {
 
 using namespace std::chrono_literals;
 
-struct Url {
-  bool secure = false;
-  Address address;
-  std::string prefix;
-
-  std::string origin() const { return (secure ? "https://" : "http://") + address.text(); }
-};
-
-Url parse_url(std::string_view text) {
-  const auto scheme_end = text.find("://");
-  const auto scheme = scheme_end == std::string_view::npos ? "" : text.substr(0, scheme_end);
-  auto rest = text.substr(scheme.empty() ? 0 : scheme_end + 3);
-  while (rest.ends_with('/')) rest.remove_suffix(1);
-  const auto authority = rest.substr(0, rest.find('/'));
-  auto address = Address::parse(authority);
-  if (!address || !(scheme.empty() || scheme == "http" || scheme == "https")) {
-    throw InvalidInput(quote(text) + " is not a daemon's URL; write it as in https://hub.example:7460");
-  }
-  if (scheme.empty() && !address->port) address->port = default_port;
-  return {scheme == "https", *address, std::string(rest.substr(authority.size()))};
-}
-
 /// A bundled OpenSSL looks for authorities where it was built, so it must be shown the system's.
 std::string system_authorities() {
   if (const char* named = std::getenv("SSL_CERT_FILE")) return named;
