@@ -2,6 +2,7 @@
 
 #include <malloc.h>
 
+#include <csignal>
 #include <format>
 
 #include "model/error.hpp"
@@ -30,11 +31,8 @@ void check_exposure(const Settings& settings, Access& access) {
   }
 }
 
-}  // namespace
-
-void serve(const Settings& settings, const std::function<void()>& until_told_to_stop) {
-  if (settings.hub) Agent::check(*settings.hub);
-  storage::Database database(settings.engine.data, storage::Database::User::daemon);
+void serve_from(storage::Database& database, const Settings& settings,
+                const std::function<void()>& until_told_to_stop) {
   Access access(database, settings.allowed_origins);
   check_exposure(settings, access);
   Api api(access);
@@ -73,6 +71,20 @@ void serve(const Settings& settings, const std::function<void()>& until_told_to_
   jobs.stop();
   signals.close();
   http.reset();
+}
+
+}  // namespace
+
+void serve(const Settings& settings, const std::function<void()>& until_told_to_stop) {
+  if (settings.hub) Agent::check(*settings.hub);
+  std::signal(SIGXFSZ, SIG_IGN);  // A write past `ulimit -f` then fails as one to a full disk does.
+  storage::Database database(settings.engine.data, storage::Database::User::daemon);
+  try {
+    serve_from(database, settings, until_told_to_stop);
+  } catch (const storage::StorageError& error) {
+    throw storage::StorageError(
+        std::format("cannot use the data folder {}: {}", settings.engine.data.string(), error.what()));
+  }
 }
 
 }  // namespace gpumem::server

@@ -7,7 +7,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 
 gpumem_sources(sources)
 add_library(gpumem_storage STATIC ${sources})
-target_link_libraries(gpumem_storage PUBLIC gpumem_model PRIVATE SQLiteCpp OpenSSL::Crypto zstd::libzstd)
+target_link_libraries(gpumem_storage PUBLIC gpumem_model PRIVATE SQLiteCpp SQLite::SQLite3 OpenSSL::Crypto zstd::libzstd)
 
 file(GLOB migrations CONFIGURE_DEPENDS migrations/*.sql)
 gpumem_embed(gpumem_storage migration_files ${migrations})

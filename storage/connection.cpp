@@ -1,19 +1,43 @@
 #include "storage/connection.hpp"
 
 #include <SQLiteCpp/SQLiteCpp.h>
+#include <sqlite3.h>
+
+#include <cerrno>
+#include <format>
+#include <system_error>
 
 namespace gpumem::storage {
 namespace {
 
 constexpr int busy_timeout_ms = 10'000;
 
+/// SQLite's own words for a failure of the system do not say which it was.
+[[noreturn]] void throw_explained(const SQLite::Exception& error, int system_error) {
+  const int code = error.getErrorCode();
+  if (code == SQLITE_CORRUPT || code == SQLITE_NOTADB) throw DamagedDatabase(error.what());
+  if (error.getExtendedErrorCode() == SQLITE_CONSTRAINT_COMMITHOOK)
+    throw StorageError("its file has been moved or deleted; put it back, or restart the daemon");
+  if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && system_error != 0)
+    throw StorageError(std::format("{} ({})", error.what(), std::generic_category().message(system_error)));
+  throw StorageError(error.what());
+}
+
 template <class Call>
 auto translating_errors(Call call) {
   try {
+    errno = 0;
     return call();
   } catch (const SQLite::Exception& error) {
-    throw StorageError(error.what());
+    throw_explained(error, errno);
   }
+}
+
+/// With a write-ahead log, SQLite would go on committing to a file that no restart can find.
+int has_moved(void* database) {
+  int moved = 0;
+  sqlite3_file_control(static_cast<sqlite3*>(database), "main", SQLITE_FCNTL_HAS_MOVED, &moved);
+  return moved;
 }
 
 struct Binder {
@@ -52,12 +76,20 @@ std::string_view Rows::bytes(int column) const {
   return {start, static_cast<std::size_t>(value.getBytes())};
 }
 
+Json Rows::json(int column) const {
+  auto parsed = Json::parse(bytes(column), nullptr, false);
+  if (parsed.is_discarded()) throw DamagedDatabase("it holds text that is no longer JSON");
+  return parsed;
+}
+
 Connection::Connection(const std::filesystem::path& file)
     : database_(translating_errors([&] {
         return std::make_unique<SQLite::Database>(std::filesystem::absolute(file).string(),
                                                   SQLite::OPEN_READWRITE | SQLite::OPEN_NOMUTEX,
                                                   busy_timeout_ms);
-      })) {}
+      })) {
+  sqlite3_commit_hook(database_->getHandle(), has_moved, database_->getHandle());
+}
 
 Connection::~Connection() = default;
 
@@ -83,6 +115,12 @@ std::optional<std::string> Connection::text(std::string_view sql, Parameters par
   return row.next() && !row.is_null(0) ? std::optional(row.text(0)) : std::nullopt;
 }
 
+Json Connection::json(std::string_view sql, Parameters parameters) {
+  auto row = query(sql, parameters);
+  if (!row.next()) throw DamagedDatabase("a row is missing");
+  return row.json(0);
+}
+
 int Connection::execute(std::string_view sql, Parameters parameters) {
   query(sql, parameters).next();
   return database_->getChanges();
@@ -92,6 +130,10 @@ void Connection::execute_script(const std::string& sql) {
   translating_errors([&] { return database_->exec(sql); });
 }
 
-void Connection::roll_back() noexcept { database_->tryExec("ROLLBACK"); }
+void Connection::roll_back() noexcept {
+  database_->tryExec("ROLLBACK");
+  // A page that came back spoilt once would otherwise spoil every later try.
+  sqlite3_db_release_memory(database_->getHandle());
+}
 
 }  // namespace gpumem::storage

@@ -12,6 +12,7 @@
 #include <string_view>
 #include <variant>
 
+#include "model/json.hpp"
 #include "model/names.hpp"
 #include "model/time.hpp"
 
@@ -26,6 +27,13 @@ namespace gpumem::storage {
 class StorageError : public std::runtime_error {
  public:
   using std::runtime_error::runtime_error;
+};
+
+class DamagedDatabase : public StorageError {
+ public:
+  explicit DamagedDatabase(const std::string& sign)
+      : StorageError("the database is damaged (" + sign +
+                     "); bring back a sound backup with `gpumem restore`") {}
 };
 
 struct Blob {
@@ -67,13 +75,15 @@ class Rows {
   std::string text(int column) const { return std::string(bytes(column)); }
   /// Text or a blob, valid until the next row.
   std::string_view bytes(int column) const;
+  Json json(int column) const;
   Time time(int column) const { return Time(Time::duration(integer(column))); }
   std::optional<Time> maybe_time(int column) const {
     return is_null(column) ? std::nullopt : std::optional(time(column));
   }
   template <class Enum>
   Enum choice(int column) const {
-    return enum_named<Enum>(bytes(column)).value();
+    if (const auto named = enum_named<Enum>(bytes(column))) return *named;
+    throw DamagedDatabase("it holds a word that gpumem does not know");
   }
 
  private:
@@ -96,10 +106,12 @@ class Connection {
   /// The first column of the first row, unless there is none or it is NULL.
   std::optional<std::int64_t> integer(std::string_view sql, Parameters parameters = {});
   std::optional<std::string> text(std::string_view sql, Parameters parameters = {});
+  /// The same for a row that must be there.
+  Json json(std::string_view sql, Parameters parameters = {});
   /// Returns how many rows changed.
   int execute(std::string_view sql, Parameters parameters = {});
   void execute_script(const std::string& sql);
-  /// Ends the transaction, if a failure has not already.
+  /// Ends the transaction, if a failure has not already, and forgets the pages that it has read.
   void roll_back() noexcept;
 
  private:

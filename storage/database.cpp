@@ -27,13 +27,26 @@ int open_private(const fs::path& file) {
   return descriptor;
 }
 
+/// It is there for as long as a new database may still be empty.
+fs::path mark_of_creation(const fs::path& folder) { return folder / "creating"; }
+
 void create_private(const fs::path& folder) {
   std::error_code error;
   if (fs::create_directories(folder, error)) fs::permissions(folder, fs::perms::owner_all);
   if (error) throw StorageError(error.message());
   // SQLite gives its other files the mode of this one. Opening one that exists would drop this process's
   // locks.
-  if (!fs::exists(Database::file_in(folder), error)) close(open_private(Database::file_in(folder)));
+  if (fs::exists(Database::file_in(folder), error)) return;
+  for (const auto& file : {mark_of_creation(folder), Database::file_in(folder)}) close(open_private(file));
+}
+
+/// SQLite would take an emptied file for a new database, which has no tokens and so lets anybody in.
+void refuse_emptied(const fs::path& folder) {
+  std::error_code error;
+  const auto is_empty = [&] { return fs::file_size(Database::file_in(folder), error) == 0; };
+  // Another process may finish its creation between these looks.
+  if (is_empty() && !fs::exists(mark_of_creation(folder), error) && is_empty())
+    throw DamagedDatabase("gpumem.db is empty");
 }
 
 int number_of(const EmbeddedFile& migration) { return std::stoi(std::string(migration.name)); }
@@ -80,6 +93,7 @@ Database::Database(const fs::path& folder, User user) try
       readers_(file_in(folder), false, reader_count),
       scanners_(file_in(folder), false, reader_count) {
   create_private(folder);
+  refuse_emptied(folder);
   if (user == User::daemon) lock_ = std::make_unique<FolderLock>(folder);
   Connection first(file_in(folder));
   if (pending_migrations(first).empty()) return;
@@ -87,6 +101,8 @@ Database::Database(const fs::path& folder, User user) try
   const bool is_new = first.integer("PRAGMA user_version") == 0;
   const auto upgrading = lock_ || is_new ? nullptr : std::make_unique<FolderLock>(folder);
   first.execute_script("PRAGMA journal_mode = WAL");
+  std::error_code ignored;
+  fs::remove(mark_of_creation(folder), ignored);
   write(migrate);
 } catch (const StorageError& error) {
   throw StorageError(std::format("cannot use the data folder {}: {}", folder.string(), error.what()));

@@ -13,7 +13,7 @@ std::shared_ptr<const Facts> FactSets::get(Connection& db, std::int64_t id) {
   std::unique_lock lock(mutex_);
   if (const auto found = parsed_.find(id); found != parsed_.end()) return found->second;
   lock.unlock();
-  auto json = parse_json(db.text("SELECT facts FROM fact_sets WHERE id = ?", {id}).value());
+  auto json = db.json("SELECT facts FROM fact_sets WHERE id = ?", {id});
   auto facts = std::make_shared<const Facts>(std::move(json.get_ref<Json::object_t&>()));
   lock.lock();
   return parsed_.try_emplace(id, std::move(facts)).first->second;

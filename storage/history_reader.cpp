@@ -49,7 +49,7 @@ class RecordReader {
                      .gaps = gaps(db, row.integer(6))};
     const auto figures = row.bytes(7);
     if (!places.empty() && places.back() >= figures.size() / sizeof(double))
-      throw StorageError("a stored run is damaged");
+      throw DamagedDatabase("a run lacks figures");
     for (std::size_t i = 0; i < places.size(); ++i) {
       std::memcpy(&record.values[i], &figures[places[i] * sizeof(double)], sizeof(double));
     }
@@ -58,7 +58,7 @@ class RecordReader {
 
   static std::vector<Measurement> list(Connection& db, std::int64_t id) {
     std::vector<Measurement> measurements;
-    for (auto& item : Json::parse(db.text("SELECT list FROM lists WHERE id = ?", {id}).value())) {
+    for (auto& item : db.json("SELECT list FROM lists WHERE id = ?", {id})) {
       if (!item.contains("status")) item["value"] = 1;
       measurements.push_back(parse_measurement(Field(item, "")));
     }

@@ -12,7 +12,7 @@ std::vector<Job> select_jobs(Connection& db, const std::string& rest, Parameters
       parameters);
   while (row.next()) {
     jobs.push_back({.id = row.text(0),
-                    .request = parse_json(row.bytes(1)),
+                    .request = row.json(1),
                     .schedule = row.is_null(2) ? std::nullopt : std::optional(row.text(2)),
                     .created_at = row.time(3),
                     .owed_to_hub = row.integer(4) != 0,
@@ -34,7 +34,7 @@ std::vector<Task> select_tasks(Connection& db, const std::string& rest, Paramete
     tasks.push_back({.job = row.text(0),
                      .host = row.text(1),
                      .local = row.integer(2) != 0,
-                     .gpus = parse_json(row.bytes(3)).get<std::vector<std::string>>(),
+                     .gpus = row.json(3).get<std::vector<std::string>>(),
                      .not_before = row.maybe_time(4),
                      .not_after = row.maybe_time(5),
                      .status = row.choice<JobStatus>(6),
@@ -66,7 +66,7 @@ void update_job_status(Connection& db, const std::string& job) {
     found.insert(enum_named<JobStatus>(*name).value());
   }
   const auto status = combine(found);
-  db.execute("UPDATE jobs SET status = ?2, finished_at = ?3 WHERE id = ?1 AND status <> ?2",
+  db.execute("UPDATE jobs SET status = ?2, finished_at = max(?3, created_at) WHERE id = ?1 AND status <> ?2",
              {job, status, is_open(status) ? std::nullopt : std::optional(now())});
 }
 
@@ -90,16 +90,17 @@ void add_job(Connection& db, const Job& job, const std::vector<Task>& tasks) {
 void set_task_status(Connection& db, const Task& task, JobStatus status, const std::string& reason) {
   db.execute(
       "UPDATE tasks SET status = ?3, reason = ?4, started_at = iif(?3 = 'running', ?5, started_at), "
-      "finished_at = iif(?6, NULL, ?5) WHERE job = ?1 AND host = ?2",
+      "finished_at = iif(?6, NULL, max(?5, coalesce(started_at, 0))) WHERE job = ?1 AND host = ?2",
       {task.job, task.host, status, reason, now(), is_open(status)});
   update_job_status(db, task.job);
   if (is_open(status)) return;
+  // A firing that lies in the future was made by a clock that has since been set back.
   db.execute(
       "INSERT INTO schedule_outcomes SELECT schedule, host, tasks.seq, created_at FROM tasks "
-      "JOIN jobs ON jobs.id = job JOIN schedules ON schedules.id = schedule WHERE job = ? AND host = ? "
+      "JOIN jobs ON jobs.id = job JOIN schedules ON schedules.id = schedule WHERE job = ?1 AND host = ?2 "
       "ON CONFLICT DO UPDATE SET task = excluded.task, fired_at = excluded.fired_at "
-      "WHERE excluded.fired_at >= fired_at",
-      {task.job, task.host});
+      "WHERE excluded.fired_at >= fired_at OR fired_at > ?3",
+      {task.job, task.host, now()});
 }
 
 std::optional<Job> find_job(Connection& db, const std::string& id) {

@@ -5,7 +5,7 @@ namespace gpumem::storage {
 std::map<std::string, Acknowledgement> read_acknowledgements(Connection& db) {
   std::map<std::string, Acknowledgement> all;
   for (auto row = db.query("SELECT finding, document FROM acknowledgements"); row.next();) {
-    const auto document = parse_json(row.bytes(1));
+    const auto document = row.json(1);
     all[row.text(0)] = parse_acknowledgement(Field(document, ""));
   }
   return all;
@@ -23,7 +23,7 @@ bool delete_acknowledgement(Connection& db, const std::string& finding) {
 std::vector<Baseline> read_baselines(Connection& db) {
   std::vector<Baseline> all;
   for (auto row = db.query("SELECT document FROM baselines ORDER BY id"); row.next();) {
-    const auto document = parse_json(row.bytes(0));
+    const auto document = row.json(0);
     all.push_back(parse_baseline(Field(document, "")));
   }
   return all;

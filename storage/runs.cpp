@@ -8,6 +8,7 @@
 
 #include "storage/fact_sets.hpp"
 #include "storage/inventory.hpp"
+#include "storage/placement.hpp"
 #include "storage/thinning.hpp"
 
 namespace gpumem::storage {
@@ -15,13 +16,14 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
-/// How far ahead of ours an honest clock may be.
-constexpr auto clock_slack = std::chrono::minutes(5);
-
+/// With a checksum, since SQLite cannot tell when a page that holds only the tail of a value has been spoilt.
 std::string compress(std::string_view text) {
   constexpr int level = 1;
   std::string packed(ZSTD_compressBound(text.size()), '\0');
-  const auto size = ZSTD_compress(packed.data(), packed.size(), text.data(), text.size(), level);
+  const std::unique_ptr<ZSTD_CCtx, decltype(&ZSTD_freeCCtx)> context(ZSTD_createCCtx(), ZSTD_freeCCtx);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_compressionLevel, level);
+  ZSTD_CCtx_setParameter(context.get(), ZSTD_c_checksumFlag, 1);
+  const auto size = ZSTD_compress2(context.get(), packed.data(), packed.size(), text.data(), text.size());
   if (ZSTD_isError(size)) throw StorageError(ZSTD_getErrorName(size));
   return packed.substr(0, size);
 }
@@ -55,10 +57,6 @@ std::int64_t intern_list(Connection& db, const std::string& list) {
   return *db.integer("INSERT INTO lists (list) VALUES (?) RETURNING id", {list});
 }
 
-void raise_revision(Connection& db) {
-  db.execute("UPDATE state SET value = value + 1 WHERE name = 'runs_revision'");
-}
-
 /// Returns whether there were any.
 bool erase_samples(Json& body) {
   std::size_t erased = 0;
@@ -78,33 +76,10 @@ bool same_content(Connection& db, RunNumber stored, const PackedRun& run) {
       "SELECT facts, coalesce(readings, 'null'), body FROM runs JOIN fact_sets ON fact_sets.id = fact_set "
       "JOIN documents ON run = seq WHERE seq = ?",
       {stored});
-  return row.next() && Json::parse(row.bytes(0)) == Json(run.facts) &&
-         Json::parse(row.bytes(1)) == Json::parse(run.readings.value_or("null")) &&
+  return row.next() && row.json(0) == Json(run.facts) &&
+         row.json(1) == Json::parse(run.readings.value_or("null")) &&
          (row.bytes(2) == run.body ||
           same_body(Json::parse(decompress(row.bytes(2))), Json::parse(decompress(run.body))));
-}
-
-// A run from the future is filed just before its GPU's latest honest run, whichever of the two arrives first.
-
-Time place_misdated(Connection& db, const Facts& facts, Time received_at) {
-  auto row = db.query(
-      "SELECT max(at) - 1 FROM fact_sets JOIN runs ON fact_set = fact_sets.id "
-      "WHERE gpu = ?1 AND (gpu <> '' OR host = ?2) AND NOT misdated",
-      {gpu_identity(facts), fact_text(facts, "host.name")});
-  row.next();
-  return row.maybe_time(0).value_or(received_at);
-}
-
-void overtake_misdated(Connection& db, const Facts& facts, Time at) {
-  if (!db.integer("SELECT 1 FROM runs INDEXED BY misdated_runs WHERE misdated AND at >= ?", {at})) return;
-  const auto place = place_misdated(db, facts, at);
-  const int moved = db.execute(
-      "UPDATE runs INDEXED BY misdated_runs SET at = ?3 WHERE misdated AND at > ?3 AND fact_set IN "
-      "(SELECT id FROM fact_sets WHERE gpu = ?1 AND (gpu <> '' OR host = ?2))",
-      {gpu_identity(facts), fact_text(facts, "host.name"), place});
-  if (moved == 0) return;
-  raise_revision(db);
-  recount_runs(db, *fact_text(facts, "host.name"), gpu_identity(facts));
 }
 
 }  // namespace
@@ -136,8 +111,7 @@ Stored store_run(Connection& db, const PackedRun& run, const Receipt& receipt) {
   if (db.integer("SELECT 1 FROM deleted_runs WHERE id = ?", {run.id})) return Stored::deleted;
 
   const auto corrected = std::max(run.started_at - receipt.clock_offset, Time{});
-  const bool misdated = corrected > receipt.at + clock_slack;
-  const auto at = misdated ? place_misdated(db, run.facts, receipt.at) : corrected;
+  const auto [at, misdated] = place_run(db, run.facts, corrected, receipt.at);
   const auto fact_set = intern_facts(db, run.facts);
   const auto series = intern_list(db, run.series);
   db.execute("INSERT OR IGNORE INTO tracks VALUES (?, ?)", {fact_set, series});
@@ -162,6 +136,10 @@ std::string run_document(Connection& db, RunNumber run) {
       "JOIN fact_sets ON fact_sets.id = fact_set JOIN documents ON run = seq WHERE seq = ?",
       {run});
   if (!row.next()) throw DamagedRun("a stored run has lost its document");
+  constexpr std::size_t within_one_page = 3000;
+  for (const auto part : {row.bytes(0), row.bytes(1)}) {
+    if (part.size() > within_one_page && !Json::accept(part)) throw DamagedRun("a stored run is damaged");
+  }
   // The parts are JSON already, and joining them as text is many times faster than parsing them.
   auto document = std::format(R"({{"facts":{},"received_at":"{}","received_from":{},)", row.bytes(0),
                               format_time(row.time(3)), dump_json(row.text(4)));
@@ -188,8 +166,12 @@ void delete_run(Connection& db, RunNumber run) {
   const auto gpu = row.text(1);
   db.execute("INSERT INTO deleted_runs SELECT id FROM runs WHERE seq = ?", {run});
   db.execute("DELETE FROM runs WHERE seq = ?", {run});
-  raise_revision(db);
+  raise_runs_revision(db);
   recount_runs(db, host, gpu);
+}
+
+void raise_runs_revision(Connection& db) {
+  db.execute("UPDATE state SET value = value + 1 WHERE name = 'runs_revision'");
 }
 
 std::int64_t runs_revision(Connection& db) {

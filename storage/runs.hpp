@@ -53,5 +53,6 @@ void delete_run(Connection& db, RunNumber run);
 
 /// Changes whenever a stored run is deleted or moved in time, and not when one is added.
 std::int64_t runs_revision(Connection& db);
+void raise_runs_revision(Connection& db);
 
 }  // namespace gpumem::storage

@@ -6,7 +6,7 @@ std::vector<StoredSchedule> read_schedules(Connection& db) {
   std::vector<StoredSchedule> schedules;
   for (auto row = db.query("SELECT id, definition, from_hub, handled_until FROM schedules ORDER BY rowid");
        row.next();) {
-    schedules.push_back({row.text(0), parse_json(row.bytes(1)), row.integer(2) != 0, row.time(3)});
+    schedules.push_back({row.text(0), row.json(1), row.integer(2) != 0, row.time(3)});
   }
   return schedules;
 }
