@@ -147,11 +147,7 @@ Facts Card::facts() const {
   if (nvmlEnableState_t ecc{}; ask<nvmlEnableState_t>(NVML(nvmlDeviceGetEccMode), board_, &ecc)) {
     facts["gpu.ecc"] = ecc == NVML_FEATURE_ENABLED;
   }
-  if (const auto mode = ask<nvmlComputeMode_t>(NVML(nvmlDeviceGetComputeMode), board_)) {
-    facts["gpu.compute_mode"] = *mode == NVML_COMPUTEMODE_DEFAULT      ? "default"
-                                : *mode == NVML_COMPUTEMODE_PROHIBITED ? "prohibited"
-                                                                       : "exclusive";
-  }
+  if (const auto mode = compute_mode(); mode != "unsupported") put(facts, "gpu.compute_mode", mode);
   if (nvmlDriverModel_t model{}; ask<nvmlDriverModel_t>(NVML(nvmlDeviceGetDriverModel), board_, &model)) {
     facts["driver.model"] = model == NVML_DRIVER_WDDM ? "wddm" : model == NVML_DRIVER_WDM ? "tcc" : "mcdm";
   }
@@ -163,6 +159,17 @@ Facts Card::facts() const {
     facts["gpu.mig"] = profile == std::string::npos ? "on" : name.substr(profile + 4);
   }
   return facts;
+}
+
+std::optional<std::string> Card::compute_mode() const {
+  nvmlComputeMode_t mode{};
+  const auto code = NVML(nvmlDeviceGetComputeMode)(board_, &mode);
+  if (code == NVML_ERROR_NOT_SUPPORTED || code == NVML_ERROR_NO_PERMISSION ||
+      code == NVML_ERROR_FUNCTION_NOT_FOUND)
+    return "unsupported";
+  if (code != NVML_SUCCESS) return std::nullopt;
+  if (mode == NVML_COMPUTEMODE_DEFAULT) return "default";
+  return mode == NVML_COMPUTEMODE_PROHIBITED ? "prohibited" : "exclusive";
 }
 
 Facts Card::link() const {

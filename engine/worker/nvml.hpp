@@ -37,6 +37,8 @@ class Card {
   /// `gpu.uuid`, `gpu.index`, `gpu.model` and `gpu.pci_address`.
   const Facts& identity() const { return identity_; }
   Facts facts() const;
+  /// `default`, `exclusive`, `prohibited`, or `unsupported` where there are no modes. Empty if NVML fails.
+  std::optional<std::string> compute_mode() const;
   /// `pcie.generation` and `pcie.width` at this moment.
   Facts link() const;
   bool link_is_at_its_best() const;

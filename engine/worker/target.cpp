@@ -63,7 +63,9 @@ void start_only(const Candidate& gpu) {
 }
 
 void check_available(const Candidate& gpu, const Order& order) {
-  const auto mode = gpu.card ? fact_text(gpu.card->facts(), "gpu.compute_mode") : std::nullopt;
+  const auto mode = gpu.card ? gpu.card->compute_mode() : "unsupported";
+  if (!mode && !order.limits.allow_exclusive)
+    throw Failure("NVML could not tell whether the GPU is in exclusive mode; see what nvidia-smi says");
   if (mode == "prohibited") throw NoFigure(Status::skipped, "the GPU's compute mode prohibits contexts");
   if (mode == "exclusive" && !order.limits.allow_exclusive) {
     throw NoFigure(
@@ -91,7 +93,9 @@ Target::Target(const Candidate& candidate, const Order& order, Reporter& reporte
   if (order.may_share()) return;
   const Bytes used = card_->usage().memory_used.value_or(0);
   const Bytes context = used - std::min(used, before_.memory_used.value_or(0));
-  watcher_.emplace(*card_, before_, [this, context] { return context + memory_.most_on_card(); }, reporter);
+  watcher_.emplace(
+      *card_, before_, [this, context] { return context + memory_.most_on_card(); }, order.deadline,
+      reporter);
 }
 
 void Target::while_loaded(const Work& read) {
