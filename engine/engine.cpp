@@ -3,13 +3,14 @@
 #include <spdlog/spdlog.h>
 
 #include <algorithm>
-#include <condition_variable>
+
 #include <list>
 #include <mutex>
 #include <set>
 #include <thread>
 
 #include "engine/execution.hpp"
+#include "engine/steady_condition.hpp"
 
 namespace gpumem::engine {
 
@@ -42,7 +43,7 @@ class Engine::Loop {
     const std::scoped_lock lock(mutex_);
     change();
     woken_ = true;
-    changed_.notify_one();
+    changed_.notify();
   }
 
   bool stopping() {
@@ -58,13 +59,19 @@ class Engine::Loop {
   }
 
   void run() {
+    std::string last_failure;
     for (bool last_round = false; !last_round;) {
       last_round = stopping();
       auto due = Clock::now() + 1s;
       try {
         due = work();
+        last_failure.clear();
       } catch (const std::exception& error) {
-        spdlog::error("the engine will try again: {}", error.what());
+        if (last_round)
+          spdlog::error("stopping without having stored all that was measured: {}", error.what());
+        else if (last_failure != error.what())
+          spdlog::error("jobs wait until the database works: {}", error.what());
+        last_failure = error.what();
       }
       supervisor_.see_off([&] { return stopping(); });
       std::unique_lock lock(mutex_);
@@ -106,7 +113,7 @@ class Engine::Loop {
   std::mutex mutex_;  ///< Guards the three below.
   bool woken_ = false, stopping_ = false;
   std::set<std::string> cancelled_;
-  std::condition_variable changed_;
+  SteadyCondition changed_;
   std::thread thread_;
 };
 

@@ -26,20 +26,25 @@ Execution::Clock::time_point Execution::due() const {
 }
 
 void Execution::advance(Supervisor& supervisor, const Interruption& interruption) {
-  try {
-    const auto start = Clock::now();
-    for (auto lane = lanes_.begin(); lane != lanes_.end() && !outcome_;) {
-      while (lane->runs_left > 0 && lane->due <= start && !outcome_) step(*lane, supervisor, interruption);
-      lane = lane->runs_left == 0 ? lanes_.erase(lane) : std::next(lane);
+  store_runs();
+  const auto start = Clock::now();
+  for (auto lane = lanes_.begin(); lane != lanes_.end() && !outcome_;) {
+    while (lane->runs_left > 0 && lane->due <= start && !outcome_) {
+      try {
+        step(*lane, supervisor, interruption);
+      } catch (const std::exception& error) {
+        cut_short({JobStatus::failed, error.what()});
+      }
+      store_runs();
     }
-    if (outcome_) return;
-    if (lanes_.empty()) {
-      outcome_ = {tally_.status(), tally_.reason()};
-    } else if (const auto outcome = interruption()) {
-      cut_short(*outcome);
-    }
-  } catch (const std::exception& error) {
-    outcome_ = {JobStatus::failed, error.what()};
+    lane = lane->runs_left == 0 ? lanes_.erase(lane) : std::next(lane);
+  }
+  if (outcome_) return;
+  if (lanes_.empty()) {
+    outcome_ = {tally_.status(), tally_.reason()};
+  } else if (const auto outcome = interruption()) {
+    cut_short(*outcome);
+    store_runs();
   }
 }
 
@@ -80,7 +85,7 @@ void Execution::step(Lane& lane, Supervisor& supervisor, const Interruption& int
   if (is_paused && has_nothing) {
     tally_.add_skip(paused);
   } else {
-    store(lane.assembly);
+    keep(lane.assembly);
   }
   lane.runs_left = is_paused ? 0 : lane.runs_left - 1;
   lane.assembly = RunAssembly(lane.order);
@@ -107,27 +112,35 @@ void Execution::wait_for(Lane& lane, const std::string& reason) {
   report("waiting: " + reason);
 }
 
-void Execution::store(const RunAssembly& assembly) {
+void Execution::keep(const RunAssembly& assembly) {
   auto labels = settings_.labels;
   labels.insert(task_.spec.labels.begin(), task_.spec.labels.end());
   Run run = assembly.run(stamped_facts(settings_.host_name, labels));
   run.job = task_.job;
-  source_.store(run);
   tally_.add(run);
-  series_stored_ += series_count_;
+  series_kept_ += series_count_;
+  unstored_.push_back(std::move(run));
+}
+
+void Execution::store_runs() try {
+  for (; !unstored_.empty(); unstored_.pop_front()) source_.store(unstored_.front());
+} catch (const std::exception& error) {
+  report(std::format("waiting to store a run: {}", error.what()));
+  throw;
 }
 
 void Execution::cut_short(const Outcome& outcome) {
   for (auto& lane : lanes_) {
     if (!lane.assembly.has_measurements()) continue;
     lane.assembly.abandon(outcome.reason);
-    store(lane.assembly);
+    keep(lane.assembly);
+    lane.assembly = RunAssembly(lane.order);
   }
   outcome_ = outcome;
 }
 
 void Execution::report(const std::string& current) {
-  Progress progress{series_stored_, series_count_ * gpu_count_ * task_.spec.repeat, current};
+  Progress progress{series_kept_, series_count_ * gpu_count_ * task_.spec.repeat, current};
   for (const auto& lane : lanes_) progress.done += static_cast<int>(lane.assembly.finished());
   if (progress == reported_) return;
   source_.report(task_.job, progress);

@@ -22,7 +22,7 @@ class Execution {
   const std::string& job() const { return task_.job; }
   /// When there is next something to do.
   Clock::time_point due() const;
-  /// Does all that is due.
+  /// Does all that is due. Throws if a run cannot be stored; it keeps the run, and the next call goes on.
   void advance(Supervisor& supervisor, const Interruption& interruption);
   /// Set once it has ended.
   const std::optional<Outcome>& outcome() const { return outcome_; }
@@ -39,7 +39,8 @@ class Execution {
   void step(Lane& lane, Supervisor& supervisor, const Interruption& interruption);
   void add_other_lanes(Lane& first);
   void wait_for(Lane& lane, const std::string& reason);
-  void store(const RunAssembly& assembly);
+  void keep(const RunAssembly& assembly);
+  void store_runs();
   void cut_short(const Outcome& outcome);
   void report(const std::string& current);
 
@@ -47,8 +48,9 @@ class Execution {
   const Settings& settings_;
   TaskSource& source_;
   std::list<Lane> lanes_;
+  std::list<Run> unstored_;
   bool knows_gpus_ = false;
-  int gpu_count_ = 1, series_count_ = 0, series_stored_ = 0;
+  int gpu_count_ = 1, series_count_ = 0, series_kept_ = 0;
   Clock::time_point wait_until_;
   Clock::duration time_in_workers_{};
   Progress reported_;

@@ -28,7 +28,7 @@ struct Outcome {
 };
 
 /// Where the engine gets work and leaves results. Only the engine thread calls these, with no lock held.
-/// If `store` throws, the task fails with that reason; `claim` and `finish` are tried again later.
+/// A `claim`, `store` or `finish` that throws is tried again, and nothing more is measured until then.
 class TaskSource {
  public:
   virtual ~TaskSource() = default;

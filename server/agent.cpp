@@ -66,7 +66,7 @@ Agent::~Agent() {
 
 Agent::Link Agent::link() {
   const std::scoped_lock lock(mutex_);
-  return link_;
+  return {is_connected_, polling_.problem.empty() ? sending_.problem : polling_.problem, last_contact_at_};
 }
 
 std::shared_ptr<const Agent::Membership> Agent::membership() {
@@ -121,13 +121,13 @@ Routine::Rest Agent::poll() {
     const auto reply = poll_client_.post("/v1/agent/poll", json_of(current));
     follow(parse_orders(Field(reply, "the hub's reply")));
     note_contact();
-    poll_backoff_.reset();
+    note_success(polling_);
     return 0s;
   } catch (const std::exception& error) {
     if (code_of(error) == "cloned") database_.write(become_new_machine);
-    const auto rest = note_failure(error, poll_backoff_);
+    const auto rest = note_failure(error, polling_);
     const std::scoped_lock lock(mutex_);
-    link_.connected = false;
+    is_connected_ = false;
     const auto* refusal = dynamic_cast<const Refused*>(&error);
     if (refusal != nullptr && refusal->status < 500) membership_.reset();
     return rest;
@@ -135,8 +135,8 @@ Routine::Rest Agent::poll() {
 }
 
 void Agent::follow(Orders orders) {
+  scheduler_.hub_clock().set(orders.clock);
   const auto clock_offset = now() - orders.clock;
-  scheduler_.set_clock_offset(clock_offset);
   for (auto& [job, task] : orders.start) {
     for (auto* time : {&task.not_before, &task.not_after}) {
       if (*time) **time += clock_offset;
@@ -167,12 +167,12 @@ Routine::Rest Agent::send() {
       courier_.retry_rejected();
     }
     const auto rest = report();
-    send_backoff_.reset();
+    note_success(sending_);
     send_again_at_ = {};
     return rest;
   } catch (const std::exception& error) {
     sending_as_ = joined;
-    const auto rest = note_failure(error, send_backoff_);
+    const auto rest = note_failure(error, sending_);
     send_again_at_ = Clock::now() + rest;
     return rest;
   }
@@ -217,25 +217,29 @@ AgentState Agent::state() {
 
 void Agent::note_contact() {
   const std::scoped_lock lock(mutex_);
-  if (!link_.connected) log(LogLevel::info, "connected to the hub at " + settings_.hub->url);
-  link_ = {.connected = true, .last_contact_at = now()};
+  if (!is_connected_) log(LogLevel::info, "connected to the hub at " + settings_.hub->url);
+  is_connected_ = true;
+  last_contact_at_ = now();
 }
 
-Routine::Rest Agent::note_failure(const std::exception& error, Backoff& backoff) {
+void Agent::note_success(Tries& tries) {
   const std::scoped_lock lock(mutex_);
-  // The hub is back, and only wants to be told who this is.
-  if (code_of(error) == "join_again") {
-    backoff.reset();
-    return backoff.after_failure(longest_pause_);
-  }
-  if (link_.problem != error.what() && !signals_.is_closed())
-    log(LogLevel::warning, std::format("hub: {}", error.what()));
-  link_.problem = error.what();
-  return backoff.after_failure(longest_pause_);
+  tries = {};
 }
 
-Routine::Rest Agent::Backoff::after_failure(Routine::Rest longest) {
-  const auto pause = std::exchange(pause_, std::min(pause_ * 2, longest));
+/// Pauses grow while tries fail, with chance in them so that a fleet does not return all at once.
+Routine::Rest Agent::note_failure(const std::exception& error, Tries& tries) {
+  const std::scoped_lock lock(mutex_);
+  if (code_of(error) == "join_again") {
+    tries = {};  // The hub is back, and only wants to be told who this is.
+  } else {
+    const bool is_ours = dynamic_cast<const storage::StorageError*>(&error) != nullptr;
+    const auto problem = std::format("{}{}", is_ours ? "this agent's database failed: " : "", error.what());
+    if (problem != polling_.problem && problem != sending_.problem && !signals_.is_closed())
+      log(LogLevel::warning, "link to the hub: " + problem);
+    tries.problem = problem;
+  }
+  const auto pause = std::exchange(tries.pause, std::min(tries.pause * 2, longest_pause_));
   return Routine::Rest(std::uniform_int_distribution(pause.count() / 2, pause.count())(random_));
 }
 

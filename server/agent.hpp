@@ -39,16 +39,10 @@ class Agent {
     std::chrono::milliseconds poll_time;
   };
 
-  /// Pauses that grow while tries fail, with chance in them so that a fleet does not return all at once.
-  class Backoff {
-   public:
-    Routine::Rest after_failure(Routine::Rest longest);
-    void reset() { pause_ = first_pause; }
-
-   private:
-    static constexpr Routine::Rest first_pause{100};
-    Routine::Rest pause_ = first_pause;
-    std::minstd_rand random_{std::random_device{}()};
+  /// How one thread's latest tries have gone.
+  struct Tries {
+    std::string problem;
+    Routine::Rest pause{100};  ///< After the next failure.
   };
 
   Routine::Rest poll();
@@ -60,7 +54,8 @@ class Agent {
   std::shared_ptr<const Membership> membership();
   AgentState state();
   void note_contact();
-  Routine::Rest note_failure(const std::exception& error, Backoff& backoff);
+  void note_success(Tries& tries);
+  Routine::Rest note_failure(const std::exception& error, Tries& tries);
 
   storage::Database& database_;
   const Settings& settings_;
@@ -71,20 +66,23 @@ class Agent {
   const std::string session_ = new_id();
 
   std::mutex joining_;
-  std::mutex mutex_;  ///< Guards the three below.
+  std::mutex mutex_;  ///< Guards the rest of this group.
   std::shared_ptr<const Membership> membership_;
   Routine::Rest longest_pause_ = std::chrono::seconds(10);
-  Link link_;
+  bool is_connected_ = false;
+  std::optional<Time> last_contact_at_;
+  Tries polling_, sending_;
+  std::minstd_rand random_{std::random_device{}()};
 
   // For the polling thread.
   HttpClient poll_client_;
-  Backoff poll_backoff_;
+
   std::string schedules_version_;
 
   // For the sending thread.
   HttpClient send_client_;
   Courier courier_;
-  Backoff send_backoff_;
+
   Clock::time_point send_again_at_;
   std::shared_ptr<const Membership> sending_as_;
   AgentState reported_;

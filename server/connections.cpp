@@ -22,7 +22,7 @@ bool Connections::start(std::function<void()> serve) {
     std::thread([this, serve = std::move(serve)] {
       serve();
       const std::scoped_lock ending(mutex_);
-      if (--count_ == 0) ended_.notify_all();
+      if (--count_ == 0) ended_.notify();
     }).detach();
   } catch (const std::system_error&) {
     return false;
@@ -43,7 +43,8 @@ void Connections::forget(int socket) {
 
 void Connections::finish() {
   std::unique_lock lock(mutex_);
-  while (!ended_.wait_for(lock, 500ms, [&] { return count_ == 0; })) cut_off(Clock::time_point::max());
+  while (!ended_.wait_until(lock, Clock::now() + 500ms, [&] { return count_ == 0; }))
+    cut_off(Clock::time_point::max());
 }
 
 void Connections::cut_off(Clock::time_point overdue_at) {

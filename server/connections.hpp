@@ -1,6 +1,5 @@
 #pragma once
 
-#include <condition_variable>
 #include <functional>
 #include <map>
 #include <mutex>
@@ -31,7 +30,7 @@ class Connections {
   void cut_off(Clock::time_point overdue_at);
 
   std::mutex mutex_;  ///< Guards the count and the deadlines.
-  std::condition_variable ended_;
+  engine::SteadyCondition ended_;
   std::size_t count_ = 0;
   std::map<int, Clock::time_point> deadlines_;
   Signals signals_;

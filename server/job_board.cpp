@@ -14,12 +14,17 @@ namespace {
 using namespace std::chrono_literals;
 using storage::Connection;
 
-bool is_overdue(const storage::Task& task) {
-  return task.status == JobStatus::queued && task.not_after && *task.not_after < now();
+/// Why a queued task will never start, if its time is out of reach.
+std::optional<std::string> lapse_of(const storage::Task& task) {
+  constexpr auto longer_than_any_spread = 25h;
+  if (task.status != JobStatus::queued) return std::nullopt;
+  if (task.not_after && *task.not_after < now()) return "its window closed before it could start";
+  if (task.not_before > now() + longer_than_any_spread) return "the clock was set back before it could start";
+  return std::nullopt;
 }
 
 bool is_ready(const storage::Task& task) {
-  return task.status == JobStatus::queued && task.not_before.value_or(Time{}) <= now() && !is_overdue(task);
+  return task.status == JobStatus::queued && task.not_before.value_or(Time{}) <= now() && !lapse_of(task);
 }
 
 /// The job as this machine is to run it. Throws InvalidInput.
@@ -212,22 +217,22 @@ void JobBoard::finish(const std::string& job, const engine::Outcome& outcome) {
 
 /// Wakes the engine for tasks whose time has come, and ends those whose time has passed.
 Routine::Rest JobBoard::keep_times() {
-  auto next = now() + 1min;
+  Time::duration rest = 1min;
   for (const auto& task : database_.read(storage::open_local_tasks)) {
     if (task.status != JobStatus::queued || !task.not_after) continue;
-    const auto starts_at = task.not_before.value_or(Time{});
-    next = std::min(next, starts_at > now() ? starts_at : *task.not_after + 1ms);
-    if (is_overdue(task)) {
+    const auto until_start = task.not_before.value_or(Time{}) - now();
+    rest = std::min<Time::duration>({rest, clock_check, until_start > 0s ? until_start : rest});
+    if (const auto lapse = lapse_of(task)) {
       database_.write([&](Connection& db) {
         if (storage::find_local_task(db, task.job).value().status != JobStatus::queued) return;
-        storage::set_task_status(db, task, JobStatus::skipped, "its window closed before it could start");
+        storage::set_task_status(db, task, JobStatus::skipped, *lapse);
       });
       announce(task.job, {task});
     } else if (is_ready(task)) {
       with_engine([](auto& engine) { engine.wake(); });
     }
   }
-  return std::chrono::ceil<Routine::Rest>(next - now());
+  return std::chrono::ceil<Routine::Rest>(rest);
 }
 
 void JobBoard::with_engine(const std::function<void(engine::Engine&)>& use) {

@@ -57,7 +57,6 @@ Scheduler::Scheduler(storage::Database& database, const Settings& settings, Sign
     : database_(database), settings_(settings), signals_(signals), jobs_(jobs) {
   change([&](Connection& db) {
     if (!settings_.hub) delete_copies_except(db, {});
-    clock_offset_ = Time::duration(std::stoll(storage::read_state(db, "clock_offset").value_or("0")));
   });
   routine_.emplace(signals_, topic::schedules, [this] { return fire_what_is_due(); });
 }
@@ -78,15 +77,8 @@ void Scheduler::remove(const std::string& id) {
 void Scheduler::adopt(const std::vector<Schedule>& schedules) {
   change([&](Connection& db) {
     delete_copies_except(db, schedules);
-    for (const auto& schedule : schedules) store(db, schedule, true, now() - clock_offset_.load());
+    for (const auto& schedule : schedules) store(db, schedule, true, hub_clock_.time());
   });
-}
-
-void Scheduler::set_clock_offset(Time::duration offset) {
-  if (std::chrono::abs(offset - clock_offset_.load()) < 2s) return;
-  database_.write([&](Connection& db) { storage::write_state(db, "clock_offset", offset.count()); });
-  clock_offset_ = offset;
-  signals_.notify(topic::schedules);
 }
 
 void Scheduler::add_sweep_periods(Inventory& inventory) {
@@ -112,13 +104,13 @@ void Scheduler::change(const std::function<void(Connection&)>& write) {
 
 Routine::Rest Scheduler::fire_what_is_due() {
   const std::scoped_lock changing(changing_);
-  // It looks again before long in any case, since the wall clock may jump.
-  Time::duration rest = 15s;
+  hub_clock_.save();
+  Time::duration rest = clock_check;
   const auto all = entries();
   for (auto stored : database_.read(storage::read_schedules)) {
     const auto entry = std::ranges::find(*all, stored.id, [](const Entry& each) { return each.schedule.id; });
     if (entry == all->end() || entry->schedule.paused) continue;
-    const auto time = now() - (entry->from_hub ? clock_offset_.load() : 0s);
+    const auto time = entry->from_hub ? hub_clock_.time() : now();
     const auto firing = entry->schedule.due(stored.handled_until, time);
     if (firing) fire(*entry, *firing);
     // After the clock is set back it carries on from there. A firing that comes round again finds its job
@@ -139,7 +131,7 @@ void Scheduler::fire(const Entry& entry, Time firing) {
   auto [tasks, unmatched] = select_targets(schedule.job, read_inventory(database_));
   if (!unmatched.empty()) log(LogLevel::warning, std::format("schedule {}: {}", schedule.id, unmatched));
   if (tasks.empty()) return;
-  const auto offset = entry.from_hub ? clock_offset_.load() : 0s;
+  const auto offset = entry.from_hub ? hub_clock_.offset() : 0s;
   for (auto& task : tasks) {
     task.not_before = schedule.opens_at(firing, task.host) + offset;
     task.not_after = schedule.closes_at(firing, task.host) + offset;

@@ -1,12 +1,12 @@
 #pragma once
 
-#include <atomic>
 #include <memory>
 #include <mutex>
 #include <vector>
 
 #include "model/inventory.hpp"
 #include "model/schedule.hpp"
+#include "server/hub_clock.hpp"
 #include "server/job_board.hpp"
 #include "storage/schedules.hpp"
 
@@ -30,8 +30,8 @@ class Scheduler {
   void remove(const std::string& id);
   /// On an agent: makes these the copies of the hub's schedules.
   void adopt(const std::vector<Schedule>& schedules);
-  /// On an agent: how far this machine's clock is ahead of the hub's, by which the copies fire.
-  void set_clock_offset(Time::duration offset);
+  /// On an agent: the clock by which the copies fire.
+  HubClock& hub_clock() { return hub_clock_; }
 
   void add_sweep_periods(Inventory& inventory);
 
@@ -44,7 +44,7 @@ class Scheduler {
   const Settings& settings_;
   Signals& signals_;
   JobBoard& jobs_;
-  std::atomic<Time::duration> clock_offset_{};
+  HubClock hub_clock_{database_};
   std::mutex changing_;  ///< Held while schedules change or fire.
   std::mutex mutex_;
   Entries entries_;  ///< Guarded by `mutex_`.

@@ -26,14 +26,14 @@ void Signals::notify(const std::string& topic) {
   const std::scoped_lock lock(mutex_);
   for (auto [entry, end] = watches_.equal_range(topic); entry != end; ++entry) {
     entry->second->has_news_ = true;
-    entry->second->woken_.notify_one();
+    entry->second->woken_.notify();
   }
 }
 
 void Signals::close() {
   const std::scoped_lock lock(mutex_);
   closed_ = true;
-  for (const auto& [topic, watch] : watches_) watch->woken_.notify_one();
+  for (const auto& [topic, watch] : watches_) watch->woken_.notify();
 }
 
 Routine::Routine(Signals& signals, std::string topic, std::function<Rest()> step)

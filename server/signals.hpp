@@ -2,16 +2,21 @@
 
 #include <atomic>
 #include <chrono>
-#include <condition_variable>
+
 #include <functional>
 #include <map>
 #include <mutex>
 #include <string>
 #include <thread>
 
+#include "engine/steady_condition.hpp"
+
 namespace gpumem::server {
 
 using Clock = std::chrono::steady_clock;
+
+/// How long whatever waits for a time of day may rest, since the wall clock can jump.
+constexpr std::chrono::seconds clock_check{1};
 
 /// Wakes the threads that wait for news on a topic, and only those. Any thread may use it.
 class Signals {
@@ -30,7 +35,7 @@ class Signals {
     friend class Signals;
     Signals& signals_;
     std::multimap<std::string, Watch*>::iterator entry_;
-    std::condition_variable woken_;
+    engine::SteadyCondition woken_;
     bool has_news_ = false;
   };
 
