@@ -136,7 +136,10 @@ void add_device_functions(Functions& all) {
     ++device.contexts;
     *made = reinterpret_cast<CUcontext>(&device);
   });
-  OFFER(cuDevicePrimaryCtxRelease, 11000, [](CUdevice ordinal) { --device_at(ordinal).contexts; });
+  OFFER(cuDevicePrimaryCtxRelease, 11000, [](CUdevice ordinal) {
+    auto& device = device_at(ordinal);
+    if (--device.contexts == 0 && device.allocated > 0) log("left_on_card", device.allocated);
+  });
   OFFER(cuCtxSetCurrent, 4000, [](CUcontext chosen) { context = reinterpret_cast<Device*>(chosen); });
   OFFER(cuDeviceCanAccessPeer, 4000, [](int* can, CUdevice from, CUdevice to) {
     *can = device_at(from).spec.peer > 0 && device_at(to).spec.peer > 0 ? 1 : 0;

@@ -55,6 +55,7 @@ void violation(const std::string& what) {
 
 std::string_view planted(std::string_view call, bool is_kernel) {
   static std::vector<int> seen(profile().faults.size());
+  if (profile().logs_calls && !is_kernel) log(std::format("call {}", call));
   for (std::size_t i = 0; i < seen.size(); ++i) {
     const auto& fault = profile().faults[i];
     if (fault.call != call && (fault.call != "*" || is_kernel)) continue;

@@ -16,14 +16,20 @@ namespace {
 constexpr Bytes context_size = 300 * mib;
 bool started = false;
 
-/// Runs `body` as an NVML call about this device. It returns whether the call is supported.
-nvmlReturn_t about(nvmlDevice_t handle, const std::function<bool(const Device&, const Gpu&)>& body,
-                   std::string_view call = __builtin_FUNCTION()) {
+/// Runs `body` as an NVML call.
+nvmlReturn_t once_started(const std::function<nvmlReturn_t()>& body,
+                          std::string_view call = __builtin_FUNCTION()) {
   const std::scoped_lock lock(mutex());
   if (!started) return NVML_ERROR_UNINITIALIZED;
-  if (!planted(call).empty()) return NVML_ERROR_UNKNOWN;
+  return planted(call).empty() ? body() : NVML_ERROR_UNKNOWN;
+}
+
+/// The same for a call about a device. `body` returns whether the call is supported.
+nvmlReturn_t about(nvmlDevice_t handle, const std::function<bool(const Device&, const Gpu&)>& body,
+                   std::string_view call = __builtin_FUNCTION()) {
   const auto& device = *reinterpret_cast<const Device*>(handle);
-  return body(device, device.spec) ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED;
+  return once_started([&] { return body(device, device.spec) ? NVML_SUCCESS : NVML_ERROR_NOT_SUPPORTED; },
+                      call);
 }
 
 template <class Value>
@@ -60,14 +66,17 @@ std::vector<Other> present(const Device& device) {
 }
 
 nvmlReturn_t list_processes(nvmlDevice_t handle, unsigned* count, nvmlProcessInfo_t* infos,
-                            bool Other::* role) {
-  return about(handle, [&](const Device& device, const Gpu& gpu) {
-    *count = 0;
-    for (const auto& other : present(device)) {
-      if (other.*role && !gpu.hides_processes) infos[(*count)++] = {other.pid, other.memory_bytes};
-    }
-    return gpu.lists_processes;
-  });
+                            bool Other::* role, std::string_view call = __builtin_FUNCTION()) {
+  return about(
+      handle,
+      [&](const Device& device, const Gpu& gpu) {
+        *count = 0;
+        for (const auto& other : present(device)) {
+          if (other.*role && !gpu.hides_processes) infos[(*count)++] = {other.pid, other.memory_bytes};
+        }
+        return gpu.lists_processes;
+      },
+      call);
 }
 
 }  // namespace
@@ -83,27 +92,35 @@ nvmlReturn_t nvmlInit_v2() {
 }
 
 nvmlReturn_t nvmlSystemGetDriverVersion(char* version, unsigned length) {
-  answer(version, length, profile().driver_version);
-  return NVML_SUCCESS;
+  return once_started([&] {
+    answer(version, length, profile().driver_version);
+    return NVML_SUCCESS;
+  });
 }
 
 nvmlReturn_t nvmlSystemGetProcessName(unsigned pid, char* name, unsigned length) {
-  for (const auto& gpu : profile().gpus) {
-    const auto found = std::ranges::find(gpu.others, pid, &Other::pid);
-    if (found != gpu.others.end() && answer(name, length, found->name)) return NVML_SUCCESS;
-  }
-  return NVML_ERROR_NOT_FOUND;
+  return once_started([&] {
+    for (const auto& gpu : profile().gpus) {
+      const auto found = std::ranges::find(gpu.others, pid, &Other::pid);
+      if (found != gpu.others.end() && answer(name, length, found->name)) return NVML_SUCCESS;
+    }
+    return NVML_ERROR_NOT_FOUND;
+  });
 }
 
 nvmlReturn_t nvmlDeviceGetCount_v2(unsigned* count) {
-  *count = static_cast<unsigned>(profile().gpus.size());
-  return started ? NVML_SUCCESS : NVML_ERROR_UNINITIALIZED;
+  return once_started([&] {
+    *count = static_cast<unsigned>(profile().gpus.size());
+    return NVML_SUCCESS;
+  });
 }
 
 nvmlReturn_t nvmlDeviceGetHandleByIndex_v2(unsigned index, nvmlDevice_t* handle) {
-  const auto& gpu = profile().gpus.at(index);
-  *handle = reinterpret_cast<nvmlDevice_t>(&*std::ranges::find(devices(), gpu.uuid, &Device::uuid));
-  return gpu.lost ? NVML_ERROR_GPU_IS_LOST : NVML_SUCCESS;
+  return once_started([&] {
+    const auto& gpu = profile().gpus.at(index);
+    *handle = reinterpret_cast<nvmlDevice_t>(&*std::ranges::find(devices(), gpu.uuid, &Device::uuid));
+    return gpu.lost ? NVML_ERROR_GPU_IS_LOST : NVML_SUCCESS;
+  });
 }
 
 nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t handle, unsigned* current, unsigned* pending) {
@@ -116,11 +133,13 @@ nvmlReturn_t nvmlDeviceGetMaxMigDeviceCount(nvmlDevice_t handle, unsigned* count
 }
 
 nvmlReturn_t nvmlDeviceGetMigDeviceHandleByIndex(nvmlDevice_t handle, unsigned index, nvmlDevice_t* slice) {
-  const auto& board = *reinterpret_cast<const Device*>(handle);
-  if (index >= board.spec.mig_slices.size()) return NVML_ERROR_NOT_FOUND;
-  *slice =
-      reinterpret_cast<nvmlDevice_t>(&std::ranges::find(devices(), board.uuid, &Device::uuid)[index + 1]);
-  return NVML_SUCCESS;
+  return once_started([&] {
+    const auto& board = *reinterpret_cast<const Device*>(handle);
+    if (index >= board.spec.mig_slices.size()) return NVML_ERROR_NOT_FOUND;
+    *slice =
+        reinterpret_cast<nvmlDevice_t>(&std::ranges::find(devices(), board.uuid, &Device::uuid)[index + 1]);
+    return NVML_SUCCESS;
+  });
 }
 
 nvmlReturn_t nvmlDeviceGetUUID(nvmlDevice_t handle, char* uuid, unsigned length) {

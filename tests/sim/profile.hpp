@@ -65,7 +65,8 @@ struct Profile {
   double launch_us = 3, sync_us = 2, alloc_us = 40, context_ms = 150;
   std::vector<Gpu> gpus{1};
   std::vector<Fault> faults;
-  std::string log;  ///< A file that gets a line for each context, managed call and planted fault.
+  std::string log;          ///< A file that gets a line for each context, managed call and planted fault.
+  bool logs_calls = false;  ///< And one for every call.
 };
 
 /// Read once, from the file that GPUMEM_SIM names. Without it, the defaults above.

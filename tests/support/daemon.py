@@ -1,5 +1,6 @@
 """Real gpumem processes, and a client that checks every reply against the API's description."""
 
+import copy
 import functools
 import http.client
 import json
@@ -80,10 +81,13 @@ class Daemon:
         folder.mkdir(parents=True)
         self.folder, self.name, self.flags = folder, name, list(flags)
         self.machine = None if sim is None else SimulatedMachine(folder, **sim)
-        self.env = (self.machine.env if self.machine else {}) | (env or {})
+        self.temporary = folder / "tmp"
+        self.temporary.mkdir()
+        self.env = {"TMPDIR": self.temporary} | (self.machine.env if self.machine else {}) | (env or {})
         self.data = folder / "data"
         self.address = "127.0.0.1:0"
         self.url = self.process = self.token = self.tls = None
+        self.checks_replies = True
 
     def launch(self):
         command = [GPUMEM, "serve", "--data", self.data, "--listen", self.address, "--name", self.name]
@@ -126,6 +130,12 @@ class Daemon:
         lists = Path(f"/proc/{self.process.pid}/task").glob("*/children")
         return [int(pid) for file in lists for pid in read_if_there(file).split()]
 
+    def unchecked(self):
+        """A client that skips the check of replies, which is far slower than the daemon."""
+        client = copy.copy(self)
+        client.checks_replies = False
+        return client
+
     def request(self, method, path, body=None, *, params=None, headers=None, token=None):
         """A body is sent as it is if bytes or text, and else as JSON. `token` is in place of `self.token`."""
         token = self.token if token is None else token
@@ -143,7 +153,7 @@ class Daemon:
             reply = Reply(response.status, response.headers, response.read())
         finally:
             connection.close()
-        if method not in ("HEAD", "OPTIONS"):
+        if self.checks_replies and method not in ("HEAD", "OPTIONS"):
             check_reply(method, path.split("?")[0], reply)
         return reply
 

@@ -54,6 +54,9 @@ class SimulatedMachine:
         draft.write_text(json.dumps({"log": str(self._log), **profile}))
         draft.replace(self._path)
 
+    def forget_events(self):
+        self._log.unlink(missing_ok=True)
+
     def events(self, prefix=""):
         """What the driver has logged: contexts, allocations, managed calls and planted faults."""
         lines = self._log.read_text().splitlines() if self._log.exists() else []

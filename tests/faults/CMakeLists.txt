@@ -1,0 +1,5 @@
+add_library(gpumem_sim_system SHARED system.cpp)
+target_compile_options(gpumem_sim_system PRIVATE -fno-sanitize=all -U_FORTIFY_SOURCE)
+target_link_options(gpumem_sim_system PRIVATE -fno-sanitize=all)
+set_target_properties(gpumem_sim_system PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/sim)
+target_link_libraries(gpumem_sim_system PRIVATE ${CMAKE_DL_LIBS})
