@@ -40,7 +40,7 @@ struct Latest {
     for (std::size_t i = 0; i < run.values.size(); ++i) {
       const auto& key = fleet.series((*run.series)[i]);
       const auto ceiling = physical_ceiling(key.name, *run.facts);
-      if (ceiling && run.values[i] > *ceiling * 1.02) continue;
+      if (is_above_ceiling(run.values[i], ceiling)) continue;
       values[key.title()] = run.values[i];
       if (key.name.starts_with(round_trip)) patterns.insert(key.params);
     }

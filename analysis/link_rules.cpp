@@ -23,7 +23,7 @@ Link lesser(Link one, Link other) {
 std::optional<Link> loaded_link(const Observation& seen) {
   const auto rate = physical_ceiling("copy.h2d.pinned", seen.facts());
   const auto fastest = fastest_transfer(seen);
-  if (!rate || (fastest && fastest->value > 1.02 * *rate)) return std::nullopt;
+  if (!rate || (fastest && is_above_ceiling(fastest->value, rate))) return std::nullopt;
   return Link::of(seen.facts());
 }
 

@@ -100,13 +100,11 @@ std::vector<double> recent_values(std::span<const Point> points, std::size_t fir
 
 /// A link that reads as slower than its figures is taken to have been idle, so the card's own limit counts.
 bool is_impossible(const Point& point, const SeriesKey& key) {
-  constexpr double slack = 1.02;
-  const auto ceiling = physical_ceiling(key.name, *point.run->facts);
-  if (!ceiling || point.value <= slack * *ceiling) return false;
+  if (!is_above_ceiling(point.value, physical_ceiling(key.name, *point.run->facts))) return false;
   auto at_best = *point.run->facts;
   if (const auto card = fact_number(at_best, "pcie.card_generation")) at_best["pcie.generation"] = *card;
   if (const auto card = fact_number(at_best, "pcie.card_width")) at_best["pcie.width"] = *card;
-  return point.value > slack * physical_ceiling(key.name, at_best).value_or(0);
+  return is_above_ceiling(point.value, physical_ceiling(key.name, at_best).value_or(0));
 }
 
 }  // namespace

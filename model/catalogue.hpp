@@ -57,7 +57,7 @@ struct SeriesInfo {
   int method = 1;            ///< Raised when figures stop being comparable with earlier ones.
 };
 
-/// Every series that this version measures, in the order in which it measures them.
+/// Every series that this version measures, in the order in which runs list them.
 const std::vector<SeriesInfo>& catalogue();
 
 /// A catalogue entry, or one point of its size curve.

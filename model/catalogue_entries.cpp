@@ -71,7 +71,10 @@ void add_copies(Entries& all) {
   each_way("registered", " with ordinary memory that was pinned afterwards.", quick_suites(), plain);
   each_way("write_combined", " with write-combined pinned memory.", quick_suites(), plain);
   each_way("staged", " with pageable memory, through threads and pinned bounce buffers.", quick_suites(),
-           [](SeriesInfo& info) { info.loads_host = true; });
+           [](SeriesInfo& info) {
+             info.loads_host = true;
+             info.method = 2;
+           });
   each_way("fresh", ", 4 MB at a time, into memory allocated inside the timer: a common timing mistake.",
            quick_suites(), plain);
   for (const auto& way : both_ways()) {

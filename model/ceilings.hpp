@@ -13,4 +13,9 @@ std::optional<double> pcie_line_rate(int generation, int width);
 /// bounds it, where a cache may serve it, or where the facts do not tell.
 std::optional<double> physical_ceiling(std::string_view series, const Facts& facts);
 
+/// Whether a figure is further above a ceiling than clocks and rounding explain.
+constexpr bool is_above_ceiling(double value, std::optional<double> ceiling) {
+  return ceiling && value > 1.02 * *ceiling;
+}
+
 }  // namespace gpumem

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <format>
+#include <map>
 #include <set>
 
 #include "model/catalogue.hpp"
@@ -102,6 +103,10 @@ std::size_t RunAssembly::finished() const {
 
 Run RunAssembly::run(const Facts& stamped) const {
   Run run = run_;
+  // The worker measures in an order of its own.
+  std::map<std::string_view, std::size_t> places;
+  for (const auto& item : order_.items) places.try_emplace(item.series, places.size());
+  std::ranges::stable_sort(run.measurements, {}, [&](const Measurement& one) { return places[one.series]; });
   for (const auto& [key, value] : stamped) run.facts[key] = value;
   run.facts.try_emplace("source", "gpumem");
   return run;

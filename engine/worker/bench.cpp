@@ -30,7 +30,8 @@ Bench::Bench(const Gpu& gpu, Memory& memory, Crew& crew)
       gate_(memory.allocate(Kind::pinned, sizeof(GateFlags))),
       counter_(memory.allocate(Kind::device, sizeof(kernels::Counter))) {}
 
-void Bench::reset() const {
+void Bench::reset(std::size_t sample_limit) {
+  sample_limit_ = sample_limit;
   gpu_.enter();
   memory_.release();
   const kernels::Counter zero = 0;
@@ -120,15 +121,17 @@ int Bench::batch_for(Seconds one) {
 
 Samples Bench::sample_on_gpu(const Work& enqueue) const {
   const Seconds first = time_ungated(enqueue);
-  if (first > too_long_to_gate) return sample([&] { return time_ungated(enqueue); });
+  if (first > too_long_to_gate) return sample([&] { return time_ungated(enqueue); }, sample_limit_);
   const int batch = batch_for(first);
-  return sample([&]() -> std::optional<Seconds> {
-    const auto time = time_gated([&] {
-      for (int i = 0; i < batch; ++i) enqueue();
-    });
-    if (!time) return std::nullopt;
-    return *time / batch;
-  });
+  return sample(
+      [&]() -> std::optional<Seconds> {
+        const auto time = time_gated([&] {
+          for (int i = 0; i < batch; ++i) enqueue();
+        });
+        if (!time) return std::nullopt;
+        return *time / batch;
+      },
+      sample_limit_);
 }
 
 Samples Bench::sample_on_host(const Work& work, const Work& reset) const {

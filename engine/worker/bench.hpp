@@ -26,9 +26,10 @@ class Bench {
   const Stream& stream() const { return stream_; }
   const Module& module() const { return module_; }
 
-  /// Starts a series: makes this GPU current, takes back all buffers, and forgets what checking kernels
-  /// found.
-  void reset() const;
+  /// Starts a series, or one turn of it: makes this GPU current, takes back all buffers, and forgets what
+  /// checking kernels found.
+  void reset(std::size_t sample_limit = most_samples);
+  std::size_t sample_limit() const { return sample_limit_; }
 
   template <class Kernel>
   void launch(Kernel kernel, Grid grid = {}) const {
@@ -82,6 +83,7 @@ class Bench {
   Stream stream_;
   Event start_, stop_;
   Buffer gate_, counter_;
+  std::size_t sample_limit_ = most_samples;
 };
 
 }  // namespace gpumem::worker

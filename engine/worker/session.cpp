@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 #include <format>
+#include <set>
 
 #include "engine/worker/benchmarks/benchmarks.hpp"
 #include "engine/worker/neighbours.hpp"
@@ -37,6 +38,14 @@ Facts software_facts() {
 
 Needs needs_of(const Item& item) { return find_series(item.series).value().info->needs; }
 
+/// The link's headline figures, whose buffers are kept and quick to fill again.
+bool takes_turns(const Item& item) {
+  static const std::set<std::string> names{"copy.h2d.pinned",  "copy.d2h.pinned", "copy.h2d.duplex",
+                                           "copy.d2h.duplex",  "zero_copy.read",  "zero_copy.write",
+                                           "zero_copy.latency"};
+  return names.contains(item.series);
+}
+
 /// One worker process's work on one GPU, or on the host alone.
 class Session {
  public:
@@ -48,15 +57,23 @@ class Session {
     add_facts(platform::host_facts());
     if (!order_.host_only) set_up();
     if (chosen_ == nullptr && !order_.host_only && !order_.gpus.empty()) return;
-    for (const auto& item : items_) {
+    const auto others = std::ranges::stable_partition(items_, takes_turns).begin();
+    turns_.emplace(others - items_.begin());
+    while (!items_.empty()) {
+      const auto item = items_.front();
+      items_.erase(items_.begin());
       restart_deadline();
       reporter_.send({{"begin", item}});
       auto measurement = measure(item);
-      measurement.params = item.params;
+      if (!measurement) {
+        items_.insert(std::ranges::find_if_not(items_, takes_turns), item);
+        continue;
+      }
+      measurement->params = item.params;
       const bool usable = !target_ || (neighbours_->usable() && target_->bench().gpu().usable());
       // The last measurement completes the run, so all else must have been said by then.
-      if (target_ && (!usable || &item == &items_.back())) close(usable);
-      reporter_.finish(measurement);
+      if (target_ && (!usable || items_.empty())) close(usable);
+      reporter_.finish(*measurement);
       if (!usable) return;
     }
   }
@@ -142,7 +159,7 @@ class Session {
     neighbours_->look_for_others();
   }
 
-  Figure figure_of(const Series& series, const Json& params) {
+  Figure figure_of(const Series& series, const Item& item) {
     const auto& info = *series.info;
     const bool on_host = info.needs == Needs::nothing;
     if (no_gpu_ && (!on_host || no_gpu_->cause() == Cause::busy)) throw NoFigure(*no_gpu_);
@@ -153,21 +170,25 @@ class Session {
       return benchmarks_.on_host.at(info.name)(memory, crew, series.size);
     }
     auto& bench = target_->bench();
-    bench.reset();
+    bench.reset(takes_turns(item) ? Turns::samples_per_turn : most_samples);
     if (on_host) return benchmarks_.on_host.at(info.name)(bench.memory(), bench.crew(), series.size);
     if (benchmarks_.across.contains(info.name))
-      return benchmarks_.across.at(info.name)(bench, *neighbours_, params);
+      return benchmarks_.across.at(info.name)(bench, *neighbours_, item.params);
     return benchmarks_.on_gpu.at(info.name)(bench, series.size);
   }
 
-  Measurement measure(const Item& item) {
+  /// Nothing if the series needs another turn.
+  std::optional<Measurement> measure(const Item& item) {
     const auto series = find_series(item.series).value();
     try {
-      auto measurement = figure_of(series, item.params).in_unit(series.info->unit);
+      std::optional figure = figure_of(series, item);
+      if (takes_turns(item)) figure = turns_->add(item.series, *figure);
+      if (!figure) return std::nullopt;
+      auto measurement = figure->in_unit(series.info->unit);
       measurement.series = item.series;
       measurement.method = series.info->method;
       const auto ceiling = physical_ceiling(item.series, facts_);
-      if (ceiling && *measurement.value > *ceiling * 1.02) {
+      if (is_above_ceiling(*measurement.value, ceiling)) {
         throw Failure(
             std::format("{} GB/s is above the physical limit of {:.1f} GB/s, so the measurement is at fault",
                         *measurement.value, *ceiling),
@@ -180,7 +201,8 @@ class Session {
   }
 
   const Order& order_;
-  std::vector<Item> items_;
+  std::vector<Item> items_;  ///< Those still to be measured.
+  std::optional<Turns> turns_;
   Benchmarks benchmarks_;
   Reporter reporter_;
   Facts facts_;

@@ -3,7 +3,7 @@
 import re
 import subprocess
 import time
-from statistics import mean, median, pstdev
+from statistics import geometric_mean, mean, median, pstdev
 
 from harness import other_cuda_program, timed, wait_for
 
@@ -18,6 +18,7 @@ LINK = {
     "zero_copy.latency": ("host_device_latency_sm", 1),
     "copy.d2d": ("device_local_copy", 2),
 }
+LEAST_SCATTER = 0.0001  # nvbandwidth prints four digits
 FASTEST_SETTINGS = ["-b", 64, "-i", 1, "-s", "--loopCount", 4]
 
 
@@ -37,8 +38,12 @@ def nvbandwidth(binary, *flags):
     return seconds, {series: float(sums[name]) * factor for series, (name, factor) in LINK.items()}
 
 
+def scatter(values):
+    return pstdev(values) / mean(values)
+
+
 def spread(values):
-    return f"{median(values):.4g} ({min(values):.4g} to {max(values):.4g}, sd {pstdev(values) / mean(values):.2%})"
+    return f"{median(values):.4g} ({min(values):.4g} to {max(values):.4g}, sd {scatter(values):.2%})"
 
 
 def link(daemon, options, report):
@@ -60,11 +65,17 @@ def link(daemon, options, report):
         report.check(
             sooner >= least, f"{sooner:.1f} times sooner than nvbandwidth's {settings}: {spread(times)} s"
         )
+    scatters = []
     for series in LINK:
         mine, peer = ([values[series] for _, values in runs] for runs in (ours, theirs))
         off = median(mine) / median(peer) - 1
         agrees = abs(off) <= 0.02 or min(peer) <= median(mine) <= max(peer)
         report.check(agrees, f"{series} {spread(mine)}, nvbandwidth {spread(peer)}: {off:+.2%}")
+        scatters.append([max(scatter(values), LEAST_SCATTER) for values in (mine, peer)])
+    mine, peer = map(geometric_mean, zip(*scatters, strict=True))
+    report.check(
+        mine <= peer, f"from run to run the figures scatter by {mine:.2%}, nvbandwidth's by {peer:.2%}"
+    )
     _, job = daemon.job(benchmarks=["copy.d2d@512MiB"])
     report.note(f"at nvbandwidth's own size: {figures(job)}")
 

@@ -52,7 +52,7 @@ Figure contended_bandwidth(Bench& bench, const Transfer& measured, const std::ve
   };
   if (const auto first = take()) batch = std::min(Bench::batch_for(*first), 8);
   their_copies = std::max(their_copies, batch + 1);
-  return bandwidth(measured.from.size, sample(take));
+  return bandwidth(measured.from.size, sample(take, bench.sample_limit()));
 }
 
 }  // namespace gpumem::worker

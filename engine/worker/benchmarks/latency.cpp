@@ -90,13 +90,15 @@ Figure chase_latency(Bench& bench, Span span, bool uncached) {
     });
   };
   // Launching and preloading cost the same with no hops, and so drop out.
-  const auto times = warm_and_sample([&]() -> std::optional<Seconds> {
-    ++turn;
-    const auto without = time_hops(0);
-    const auto with = time_hops(hops);
-    if (!without || !with) return std::nullopt;
-    return *with - *without;
-  });
+  const auto times = warm_and_sample(
+      [&]() -> std::optional<Seconds> {
+        ++turn;
+        const auto without = time_hops(0);
+        const auto with = time_hops(hops);
+        if (!without || !with) return std::nullopt;
+        return *with - *without;
+      },
+      bench.sample_limit());
   walk.verify();
   return {times, static_cast<double>(places) * hops, {{"bytes", span.size}}};
 }

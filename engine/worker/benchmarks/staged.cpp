@@ -2,6 +2,10 @@
 #include <atomic>
 #include <cstring>
 
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
+
 #include "engine/worker/benchmarks/benchmarks.hpp"
 
 namespace gpumem::worker {
@@ -9,12 +13,27 @@ namespace {
 
 constexpr Bytes chunk_size = 2 * mib;
 
-/// One thread's share of a staged copy: pinned slots, so that it works on one while the others travel.
+/// An ordinary store first reads the line that it replaces, and memcpy avoids that only for far more than a
+/// chunk. Both ends start at a page.
+void copy_past_caches(Span to, const std::byte* from) {
+  Bytes done = 0;
+#ifdef __SSE2__
+  for (; done + sizeof(__m128i) <= to.size; done += sizeof(__m128i)) {
+    _mm_stream_si128(reinterpret_cast<__m128i*>(to.cpu + done),
+                     _mm_load_si128(reinterpret_cast<const __m128i*>(from + done)));
+  }
+  _mm_sfence();
+#endif
+  std::memcpy(to.cpu + done, from + done, to.size - done);
+}
+
+/// One thread's share of a staged copy: pinned slots, so that it works on one while the others travel. All
+/// lanes use one stream, on which slots arrive in the order in which they are waited for.
 class Lane {
  public:
   static constexpr Bytes slots = 3;
 
-  explicit Lane(Span bounce) : bounce_(bounce) {}
+  Lane(Span bounce, const Stream& stream) : bounce_(bounce), stream_(stream) {}
 
   /// `next` counts the chunks that all lanes together have taken.
   void send(const Transfer& transfer, std::atomic<Bytes>& next) const {
@@ -25,7 +44,6 @@ class Lane {
       stream_.copy(transfer.to.part(offset, slot.size), slot);
       stream_.record(arrived_[turn % slots]);
     }
-    stream_.synchronize();
   }
 
   void receive(const Transfer& transfer, std::atomic<Bytes>& next) const {
@@ -42,7 +60,7 @@ class Lane {
     for (Bytes turn = 0; destination[turn % slots].size > 0; request(turn++)) {
       const Span to = destination[turn % slots];
       arrived_[turn % slots].wait();
-      std::memcpy(to.cpu, slot_for(turn, to.size).cpu, to.size);
+      copy_past_caches(to, slot_for(turn, to.size).cpu);
     }
   }
 
@@ -53,7 +71,7 @@ class Lane {
   }
 
   Span bounce_;
-  Stream stream_;
+  const Stream& stream_;
   std::array<Event, slots> arrived_;
 };
 
@@ -65,7 +83,8 @@ Figure staged_bandwidth(Bench& bench, Direction direction, Bytes size) {
   const Span bounce = bench.memory().take(Kind::pinned, per_lane * crew.size());
   std::vector<Lane> lanes;
   lanes.reserve(crew.size());
-  for (Bytes lane = 0; lane < crew.size(); ++lane) lanes.emplace_back(bounce.part(lane * per_lane, per_lane));
+  for (Bytes lane = 0; lane < crew.size(); ++lane)
+    lanes.emplace_back(bounce.part(lane * per_lane, per_lane), bench.stream());
   crew.run([&](unsigned) { bench.gpu().enter(); });
 
   auto figure = bandwidth(size, bench.sample_on_host([&] {
