@@ -1,16 +1,13 @@
 #include <format>
-#include <utility>
 
-#include "cli/check_command.hpp"
+#include "cli/commands.hpp"
 #include "cli/common_options.hpp"
-#include "cli/results.hpp"
+#include "cli/figures.hpp"
 
 namespace gpumem::cli {
 namespace {
 
-std::string series_cell(const Json& series) {
-  return cell(series["name"]) + (series.contains("params") ? " " + dump_json(series["params"]) : "");
-}
+std::string series_cell(const Json& series) { return series_title(series["name"], member(series, "params")); }
 
 /// A GPU by its index where it has one, which is what nvidia-smi shows.
 std::string gpu_cell(const Json& item) {
@@ -23,85 +20,19 @@ void print_unless_empty(const Table& table) {
   print_line();
 }
 
-void show_group(Page& page, const Json& group, const Json& baseline) {
-  const auto name = cell(group["name"]);
-  const auto base = cell(baseline["name"]);
-  const auto extent = [](const Json& side) {
-    return std::format("{} run{}, the last on {:.10}", cell(side["runs"]), side["runs"] == 1 ? "" : "s",
-                       cell(side["last_at"]));
-  };
-  page.heading(std::format("{} ({}) against {} ({})", name, extent(group), base, extent(baseline)));
-  Table facts({"FACT", "<" + base, "<" + name});
-  for (const auto& [fact, sides] : group["differing_facts"].items()) {
-    facts.add({fact, cell(sides["baseline"]), cell(sides["values"])});
-  }
-  page.table(facts);
-  Table figures({"SERIES", ">" + base, ">" + name, "UNIT", ">RATIO", "99% INTERVAL", "VERDICT"});
-  for (const auto& series : group["series"]) {
-    const auto& interval = series["interval"];
-    figures.add({series_cell(series), cell(series["baseline"]), cell(series["value"]), cell(series["unit"]),
-                 cell(series["ratio"]),
-                 interval.is_null()
-                     ? cell(interval)
-                     : std::format("{:.3f} to {:.3f}", interval[0].get<double>(), interval[1].get<double>()),
-                 cell(series["verdict"]) + (series.contains("reason") ? ": " + cell(series["reason"]) : "")});
-  }
-  page.table(figures);
-}
-
-/// One line for all the series that are missing for one reason.
-void show_missing(Page& page, const Json& missing) {
-  std::map<std::string, std::vector<std::string>> by_reason;
-  for (const auto& entry : missing) {
-    const auto why =
-        std::format("{}{}{}: {}", entry["stopped_working"] == true ? "stopped working" : "missing",
-                    entry["group"].is_null() ? "" : " in " + cell(entry["group"]),
-                    entry["hosts"].empty() ? "" : " on " + cell(entry["hosts"]), cell(entry["reason"]));
-    by_reason[why].push_back(cell(entry["series"]));
-  }
-  for (const auto& [why, series] : by_reason) {
-    page.item("", series.front() +
-                      (series.size() > 1 ? std::format(" and {} more ", series.size() - 1) : " ") + why);
-  }
-}
-
-int compare(const Arguments& arguments) {
-  auto query = query_of(arguments, {"baseline", "series", "tolerance", "where", "since", "until"});
-  query.emplace("by", arguments.text("by").value_or("host.name"));
-  const auto format = format_of(arguments);
-  const auto comparison = connect(arguments).get("/v1/compare", query);
-  const auto& verdict = comparison.at("verdict");
-  if (arguments.flag("json")) {
-    print_json(comparison);
-  } else if (format == Format::csv) {
-    print_csv_of_comparison(comparison);
-  } else {
-    Page page(format, "Comparison by " + cell(comparison["by"]));
-    for (const auto& group : comparison["groups"]) show_group(page, group, comparison["baseline_group"]);
-    show_missing(page, comparison["missing"]);
-    page.paragraph(cell(verdict) + ": " + cell(comparison["summary"]));
-  }
-  return !arguments.flag("gate") || verdict == "pass" ? 0 : verdict == "fail" ? 1 : unknown_status;
-}
-
-/// Fetches every page, and prints it as JSON or through `print`. Members beside `items` are the first page's.
+/// Fetches every page, and prints it as JSON or through `print`.
 int print_list(const Arguments& arguments, const std::string& path, std::vector<std::string> options,
                void (*print)(const Json&)) {
   options.insert(options.end(), {"where", "since", "until"});
-  auto query = query_of(arguments, options);
   auto client = connect(arguments);
-  auto reply = client.get(path, query);
-  if (!reply["next"].is_null()) {
-    query.emplace("cursor", std::exchange(reply["next"], nullptr));
-    for (auto& item : client.list(path, query)) reply["items"].push_back(std::move(item));
-  }
+  const auto reply = whole_list(client, path, query_of(arguments, options));
   if (arguments.flag("json")) {
     print_json(reply);
     return 0;
   }
   print(reply);
   Table unjudged({"NOT JUDGED", "GPU", "WHY"});
-  for (const auto& entry : reply["not_judged"])
+  for (const auto& entry : member(reply, "not_judged"))
     unjudged.add({cell(entry["host"]), gpu_cell(entry), cell(entry["reason"])});
   if (!unjudged.empty()) unjudged.print();
   return 0;
@@ -185,22 +116,11 @@ int acknowledge(const Arguments& arguments) {
 }  // namespace
 
 void add_analysis_commands(Commands& commands) {
-  const Options series{{"series", "PATTERNS", "Only these series", Count::list}};
   const auto reading = filter_options() + client_options();
   const auto listing = [](const std::string& path, const std::string& option, void (*print)(const Json&)) {
     return [=](const Arguments& arguments) { return print_list(arguments, path, {option}, print); };
   };
-  commands.push_back(
-      {.name = "compare",
-       .summary = "Group runs by a fact, and set each group against a baseline",
-       .examples = "  gpumem compare --by driver.version --where 'gpu.model=*H200*'\n"
-                   "  gpumem compare --by driver.version --baseline 570.86 --gate && ./roll-out",
-       .options = Options{{"by", "FACT", "A fact, run.id or job.id; by default host.name"},
-                          {"baseline", "VALUE", "The group to set the others against"},
-                          {"tolerance", "SHARE", "The change that `same` must rule out; by default 0.1"},
-                          {"gate", "", "Exit 0 only on pass: 1 on fail, 3 on unknown"}} +
-                  series + format_options() + reading,
-       .run = compare});
+
   commands.push_back(
       {.name = "findings",
        .summary = "What is wrong with which GPU, and what to do about it",
@@ -226,14 +146,13 @@ void add_analysis_commands(Commands& commands) {
   commands.push_back({.name = "outliers",
                       .summary = "The GPUs that are behind their peers",
                       .examples = "  gpumem outliers --series 'copy.*'",
-                      .options = series + reading,
+                      .options = series_options() + reading,
                       .run = listing("/v1/outliers", "series", print_outliers)});
   commands.push_back({.name = "changes",
                       .summary = "When figures moved, and which facts changed with them",
                       .examples = "  gpumem changes --since 2027-01-01",
-                      .options = series + reading,
+                      .options = series_options() + reading,
                       .run = listing("/v1/changes", "series", print_changes)});
-  add_check_command(commands);
 }
 
 }  // namespace gpumem::cli

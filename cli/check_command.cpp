@@ -1,14 +1,10 @@
-#include "cli/check_command.hpp"
-
-#include <unistd.h>
-
 #include <algorithm>
-#include <climits>
 #include <format>
 #include <future>
 #include <iostream>
 
 #include "analysis/findings.hpp"
+#include "cli/commands.hpp"
 #include "cli/common_options.hpp"
 #include "cli/table.hpp"
 
@@ -27,9 +23,7 @@ Json unknown(const Json& host, const std::string& why) {
 std::optional<std::string> host_to_check(const Arguments& arguments) {
   if (auto host = arguments.text("host")) return host;
   if (connect(arguments).is_loopback()) return std::nullopt;
-  std::array<char, HOST_NAME_MAX + 1> name{};
-  gethostname(name.data(), HOST_NAME_MAX);
-  return name.data();
+  return own_host_name();
 }
 
 /// Returns why the host was not measured in full, or nothing. A job that would outlast us is cancelled.

@@ -65,10 +65,7 @@ struct Command {
 };
 using Commands = std::vector<Command>;
 
-void add_serve_command(Commands& commands);
-void add_show_commands(Commands& commands);
-void add_analysis_commands(Commands& commands);
-void add_schedule_commands(Commands& commands);
-void add_folder_commands(Commands& commands);
+/// The exit status for what cannot be told, as Nagios has it.
+constexpr int unknown_status = 3;
 
 }  // namespace gpumem::cli

@@ -1,12 +1,17 @@
 #include "cli/common_options.hpp"
 
+#include <unistd.h>
+
 #include <algorithm>
+#include <climits>
 #include <cstring>
 #include <fstream>
 #include <sstream>
+#include <utility>
 
 #include "model/error.hpp"
 #include "server/imports/text.hpp"
+#include "storage/database.hpp"
 
 namespace gpumem::cli {
 namespace {
@@ -61,11 +66,21 @@ server::HttpClient connect(const Arguments& arguments) {
   return server::HttpClient(endpoint_at(arguments.text("url").value_or("127.0.0.1"), arguments));
 }
 
+Json whole_list(server::HttpClient& client, const std::string& path, server::Query query) {
+  auto reply = client.get(path, query);
+  if (reply["next"].is_null()) return reply;
+  query.emplace("cursor", std::exchange(reply["next"], nullptr));
+  for (auto& item : client.list(path, query)) reply["items"].push_back(std::move(item));
+  return reply;
+}
+
 Options filter_options() {
   return {{"where", "FACT=PATTERN", "Only runs with this fact; * is a wildcard", Count::many},
           {"since", "TIME", "Only runs from this date or RFC 3339 time on"},
           {"until", "TIME", "Only runs before this"}};
 }
+
+Options series_options() { return {{"series", "PATTERNS", "Only these series", Count::list}}; }
 
 server::Query query_of(const Arguments& arguments, const std::vector<std::string>& names) {
   server::Query query;
@@ -121,12 +136,34 @@ std::filesystem::path data_folder(const Arguments& arguments) {
   return std::filesystem::path(variable("HOME")) / ".local/share/gpumem";
 }
 
+std::filesystem::path existing_folder(const Arguments& arguments) {
+  auto folder = data_folder(arguments);
+  if (std::filesystem::exists(storage::Database::file_in(folder))) return folder;
+  throw InvalidInput(folder.string() + " holds no gpumem data; name the daemon's folder with --data");
+}
+
 std::filesystem::path worker_program() {
   return std::filesystem::read_symlink("/proc/self/exe").parent_path() / "gpumem-worker";
 }
 
+std::string own_host_name() {
+  std::array<char, HOST_NAME_MAX + 1> name{};
+  gethostname(name.data(), HOST_NAME_MAX);
+  return name.data();
+}
+
+Option files_option(const std::string& help) {
+  return {.name = "files", .value = "FILE", .help = help, .count = Count::many, .positional = true};
+}
+
+std::vector<std::string> files_of(const Arguments& arguments) {
+  auto files = arguments.all("files");
+  if (files.empty()) throw InvalidInput("files: name at least one, or - for standard input; see --help");
+  return files;
+}
+
 std::string read_text_file(const std::string& path) {
-  std::ifstream file(path, std::ios::binary);
+  std::ifstream file(path == "-" ? "/dev/stdin" : path, std::ios::binary);
   if (!file || std::filesystem::is_directory(path)) {
     throw InvalidInput("cannot read " + quote(path) + ": " + std::strerror(file ? EISDIR : errno));
   }

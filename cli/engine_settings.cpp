@@ -1,9 +1,5 @@
 #include "cli/engine_settings.hpp"
 
-#include <unistd.h>
-
-#include <climits>
-
 #include "cli/common_options.hpp"
 #include "model/error.hpp"
 #include "model/job.hpp"
@@ -14,9 +10,7 @@ namespace {
 using namespace std::chrono_literals;
 
 std::string host_name(const Arguments& arguments) {
-  std::array<char, HOST_NAME_MAX + 1> own{};
-  gethostname(own.data(), HOST_NAME_MAX);
-  const Json name = arguments.text("name").value_or(own.data());
+  const Json name = arguments.text("name").value_or(own_host_name());
   return Field(name, "name").name();
 }
 

@@ -1,90 +1,55 @@
-#include <algorithm>
-#include <format>
-#include <iostream>
+#include <sys/stat.h>
+#include <unistd.h>
 
+#include <algorithm>
+#include <cstdio>
+#include <iostream>
+#include <system_error>
+
+#include "cli/commands.hpp"
 #include "cli/common_options.hpp"
-#include "cli/table.hpp"
 #include "engine/pause.hpp"
-#include "model/error.hpp"
-#include "server/request.hpp"
+#include "storage/backup.hpp"
 #include "storage/database.hpp"
 #include "storage/tokens.hpp"
 
 namespace gpumem::cli {
 namespace {
 
-using storage::Connection;
+namespace fs = std::filesystem;
 using storage::Database;
 
-/// A command that went to the wrong folder would seem to succeed, and leave the real daemon as it was.
-std::filesystem::path existing_folder(const Arguments& arguments) {
-  auto folder = data_folder(arguments);
-  if (std::filesystem::exists(Database::file_in(folder))) return folder;
-  throw InvalidInput(folder.string() + " holds no gpumem data; name the daemon's folder with --data");
+void write_privately(const fs::path& path, const std::string& line) {
+  umask(S_IRWXG | S_IRWXO);
+  fs::remove(path);
+  const auto closer = [](FILE* open) { std::fclose(open); };
+  const std::unique_ptr<FILE, decltype(closer)> file(std::fopen(path.c_str(), "wx"));
+  if (!file || dprintf(fileno(file.get()), "%s\n", line.c_str()) < 0 || fsync(fileno(file.get())) != 0) {
+    throw std::system_error(errno, std::generic_category(), "cannot write " + path.string());
+  }
 }
 
-int create_token(const Arguments& arguments) {
-  storage::Token token{.name = arguments.text("name").value_or(""),
-                       .enrols = arguments.flag("enrol"),
-                       .host = arguments.text("host")};
-  const bool is_for_agents = token.enrols || token.host;
-  if (!is_for_agents && !arguments.text("scope"))
-    throw InvalidInput("scope: is missing; use one of read, run, agent, admin");
-  token.scope = arguments.choice<storage::TokenScope>("scope").value_or(storage::TokenScope::agent);
-  if (is_for_agents && (token.scope != storage::TokenScope::agent || (token.enrols && token.host))) {
-    throw InvalidInput("--enrol and --host are for the scope agent, and exclude each other");
-  }
+int init(const Arguments& arguments) {
   const auto folder = data_folder(arguments);
-  const auto secret = storage::new_secret();
-  Database(folder, Database::User::command).write([&](Connection& db) {
-    token.id = storage::add_token(db, token, secret);
+  const storage::Token first{.name = "admin.token", .scope = storage::TokenScope::admin};
+  // The file is written within the transaction, so that no token is stored whose secret is lost.
+  Database(folder, Database::User::command).write([&](storage::Connection& db) {
+    if (std::ranges::count(storage::list_tokens(db), first.name, &storage::Token::name) > 0) return;
+    const auto secret = storage::new_secret();
+    storage::add_token(db, first, secret);
+    write_privately(folder / first.name, secret);
+    std::cerr << "The admin token is in " << (folder / first.name).string() << '\n';
   });
-  std::cerr << std::format("Made token {} in {}. Keep it now: it cannot be shown again.\n", token.id,
-                           folder.string());
-  if (arguments.flag("json")) {
-    print_json({{"id", token.id}, {"token", secret}});
-  } else {
-    print_line(secret);
-  }
   return 0;
 }
 
-int list_tokens(const Arguments& arguments) {
-  auto items = Json::array();
-  Table table({"ID", "NAME", "SCOPE", "SPEAKS FOR", "CREATED", "REVOKED"});
-  for (const auto& token :
-       Database(existing_folder(arguments), Database::User::command).read(storage::list_tokens)) {
-    const auto& item = items.emplace_back(Json{{"id", token.id},
-                                               {"name", server::text_or_null(token.name)},
-                                               {"scope", name_of(token.scope)},
-                                               {"enrols", token.enrols},
-                                               {"host", server::text_or_null(token.host.value_or(""))},
-                                               {"created_at", format_time(token.created_at)},
-                                               {"revoked_at", server::time_or_null(token.revoked_at)}});
-    table.add({token.id, cell(item["name"]), name_of(token.scope),
-               token.enrols ? "new hosts" : cell(item["host"]), cell(item["created_at"]),
-               cell(item["revoked_at"])});
-  }
-  arguments.flag("json") ? print_json({{"items", items}}) : table.print();
+int back_up(const Arguments& arguments) {
+  storage::back_up(data_folder(arguments), arguments.required("file"));
   return 0;
 }
 
-int revoke_token(const Arguments& arguments) {
-  const auto named = arguments.required("which");
-  Database(existing_folder(arguments), Database::User::command).write([&](Connection& db) {
-    auto tokens = storage::list_tokens(db);
-    const auto by_secret = storage::find_token(db, named);
-    std::erase_if(tokens, [&](const storage::Token& token) {
-      const bool by_name =
-          !token.revoked_at && !named.empty() && (token.name == named || token.host == named);
-      return token.id != (by_secret ? by_secret->id : named) && !by_name;
-    });
-    if (tokens.size() != 1) {
-      throw InvalidInput(
-          std::format("{} tokens go by that; give an id from `gpumem token list`", tokens.size()));
-    }
-    storage::revoke_token(db, tokens.front().id);
-  });
+int restore(const Arguments& arguments) {
+  storage::restore(arguments.required("file"), data_folder(arguments));
   return 0;
 }
 
@@ -98,36 +63,29 @@ int resume(const Arguments& arguments) {
   return 0;
 }
 
+Options file_and_folder(const std::string& help) {
+  return Options{{.name = "file", .value = "FILE", .help = help, .positional = true}} + folder_options();
+}
+
 }  // namespace
 
 void add_folder_commands(Commands& commands) {
-  const Options json{{"json", "", "Print JSON"}};
   commands.push_back(
-      {.name = "token create",
-       .summary = "Make a token and print it. From the first one on, the daemon serves nobody without one",
-       .examples =
-           "  gpumem token create --scope read --name grafana\n  gpumem token create --enrol > enrol.token",
-       .options =
-           Options{
-               {"scope", "SCOPE", "read, run, agent or admin"},
-               {"name", "TEXT", "What it is for"},
-               {"enrol", "", "An agent's token that brings in many hosts, each of which then gets its own"},
-               {"host", "HOST", "An agent's token for this host; by default, the first to use it"}} +
-           json + folder_options(),
-       .run = create_token});
-  commands.push_back({.name = "token list",
-                      .summary = "List the tokens, without their secrets",
-                      .options = json + folder_options(),
-                      .run = list_tokens});
-  commands.push_back({.name = "token revoke",
-                      .summary = "Revoke a token, at once and for good",
-                      .examples = "  gpumem token revoke grafana",
-                      .options = Options{{.name = "which",
-                                          .value = "ID",
-                                          .help = "Its id, name or host, or the token itself",
-                                          .positional = true}} +
-                                 folder_options(),
-                      .run = revoke_token});
+      {.name = "init",
+       .summary = "Require tokens, and leave admin.token in the data folder; only the first time",
+       .examples = "  gpumem init --data /var/lib/gpumem",
+       .options = folder_options(),
+       .run = init});
+  commands.push_back({.name = "backup",
+                      .summary = "Copy the database to one private file, also while the daemon runs",
+                      .examples = "  gpumem backup --data /var/lib/gpumem gpumem-$(date +%F).db",
+                      .options = file_and_folder("A file that does not exist yet"),
+                      .run = back_up});
+  commands.push_back({.name = "restore",
+                      .summary = "Put a backup into a data folder that has no database",
+                      .examples = "  gpumem restore --data /var/lib/gpumem gpumem-2027-01-02.db",
+                      .options = file_and_folder("What `gpumem backup` wrote"),
+                      .run = restore});
   commands.push_back(
       {.name = "pause",
        .summary = "Keep the daemon off this machine's GPUs; returns once they are free",

@@ -2,11 +2,9 @@
 #include <format>
 #include <iostream>
 
-#include "cli/advice_commands.hpp"
-#include "cli/command.hpp"
+#include "cli/commands.hpp"
 #include "cli/common_options.hpp"
 #include "cli/engine_settings.hpp"
-#include "cli/install_commands.hpp"
 #include "model/error.hpp"
 #include "model/printable.hpp"
 
@@ -14,15 +12,6 @@ namespace gpumem::cli {
 namespace {
 
 constexpr int usage_status = 2;
-
-Commands all_commands() {
-  Commands commands;
-  for (const auto add : {add_serve_command, add_show_commands, add_analysis_commands, add_advice_commands,
-                         add_schedule_commands, add_folder_commands, add_upkeep_commands})
-    add(commands);
-  add_manual_commands(commands, all_commands);
-  return commands;
-}
 
 std::string variable_for(const Option& option) {
   auto name = "GPUMEM_" + option.name;
@@ -110,6 +99,16 @@ int run(int argc, char** argv) {
 }
 
 }  // namespace
+
+Commands all_commands() {
+  Commands commands;
+  for (const auto add : {add_serve_command, add_run_command, add_report_command, add_list_commands,
+                         add_transfer_commands, add_compare_command, add_analysis_commands, add_check_command,
+                         add_advice_command, add_selftest_command, add_schedule_commands, add_token_commands,
+                         add_folder_commands, add_manual_commands})
+    add(commands);
+  return commands;
+}
 
 Arguments::Values read_config(const std::string& file) {
   Commands commands;

@@ -2,7 +2,7 @@
 #include <map>
 #include <sstream>
 
-#include "cli/install_commands.hpp"
+#include "cli/commands.hpp"
 
 namespace gpumem::cli {
 namespace {
@@ -87,15 +87,15 @@ int print_completion(const Commands& commands) {
 
 }  // namespace
 
-void add_manual_commands(Commands& commands, Commands (*all)()) {
+void add_manual_commands(Commands& commands) {
   commands.push_back({.name = "manual",
                       .summary = "Print the man page",
                       .examples = "  gpumem manual | man -l -",
-                      .run = [all](const Arguments&) { return print_manual(all()); }});
+                      .run = [](const Arguments&) { return print_manual(all_commands()); }});
   commands.push_back({.name = "completion",
                       .summary = "Print the completion script for bash",
                       .examples = "  source <(gpumem completion)",
-                      .run = [all](const Arguments&) { return print_completion(all()); }});
+                      .run = [](const Arguments&) { return print_completion(all_commands()); }});
 }
 
 }  // namespace gpumem::cli

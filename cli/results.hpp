@@ -1,6 +1,7 @@
 #pragma once
 
-#include "cli/page.hpp"
+#include "cli/figures.hpp"
+#include "server/http_client.hpp"
 
 namespace gpumem::cli {
 
@@ -14,13 +15,12 @@ struct Results {
 
 /// Host by host: the figures of its runs side by side, and its findings and advice.
 void show_results(Page& page, const Results& results);
-/// The facts of a host's GPUs, side by side.
-void show_set_up(Page& page, const Json& runs);
 
-/// One record for each measurement.
-void print_csv_of_runs(const Json& runs, bool with_heading);
-
-/// One record for each group and series, the missing ones too.
-void print_csv_of_comparison(const Json& comparison);
+/// A daemon's findings and advice for the GPUs that fit a condition.
+Results verdicts_on(server::HttpClient& client, const std::string& where);
+/// A reply holds only the first runs of a very large job.
+Json with_all_runs(server::HttpClient& client, Json job);
+/// In the form that the arguments ask for. `judge` is called only if that form has findings and advice.
+void print_job(const Json& job, const Arguments& arguments, const std::function<Results()>& judge);
 
 }  // namespace gpumem::cli

@@ -2,10 +2,11 @@
 #include <fstream>
 #include <iostream>
 
+#include "cli/commands.hpp"
 #include "cli/common_options.hpp"
 #include "cli/local.hpp"
 #include "cli/progress_bar.hpp"
-#include "cli/show_commands.hpp"
+#include "cli/results.hpp"
 #include "model/error.hpp"
 
 namespace gpumem::cli {
@@ -109,22 +110,22 @@ int run(const Arguments& arguments) {
 
 }  // namespace
 
-Command run_command() {
-  return {.name = "run",
-          .summary = "Measure, with or without a daemon; exits 0 if every target was measured",
-          .examples =
-              "  gpumem run --suite link\n"
-              "  gpumem run --suite full --out runs.json\n"
-              "  gpumem run --hosts 'lab-*' --benchmarks 'copy.*.pinned' --repeat 5 --format csv",
-          .options = job_options() +
-                     Options{{"if-busy", "WHAT", "If others use a GPU: skip (the default), wait or run"},
-                             {"busy-wait", "TIME", "How long to wait for a busy GPU; by default 10m"},
-                             {"local", "", "Measure here and store nothing, even if a daemon is running"},
-                             {"detach", "", "Only queue the job, and print its id"},
-                             {"out", "FILE", "Also write the run documents to this file"},
-                             folder_options().front()} +
-                     format_options() + client_options(),
-          .run = run};
+void add_run_command(Commands& commands) {
+  commands.push_back(
+      {.name = "run",
+       .summary = "Measure, with or without a daemon; exits 0 if every target was measured",
+       .examples = "  gpumem run --suite link\n"
+                   "  gpumem run --suite full --out runs.json\n"
+                   "  gpumem run --hosts 'lab-*' --benchmarks 'copy.*.pinned' --repeat 5 --format csv",
+       .options = job_options() +
+                  Options{{"if-busy", "WHAT", "If others use a GPU: skip (the default), wait or run"},
+                          {"busy-wait", "TIME", "How long to wait for a busy GPU; by default 10m"},
+                          {"local", "", "Measure here and store nothing, even if a daemon is running"},
+                          {"detach", "", "Only queue the job, and print its id"},
+                          {"out", "FILE", "Also write the run documents to this file"},
+                          folder_options().front()} +
+                  format_options() + client_options(),
+       .run = run});
 }
 
 }  // namespace gpumem::cli

@@ -1,5 +1,6 @@
 #include <format>
 
+#include "cli/commands.hpp"
 #include "cli/common_options.hpp"
 #include "cli/table.hpp"
 

@@ -2,7 +2,7 @@
 #include <format>
 
 #include "analysis/selftest.hpp"
-#include "cli/advice_commands.hpp"
+#include "cli/commands.hpp"
 #include "cli/common_options.hpp"
 #include "cli/local.hpp"
 #include "cli/table.hpp"
@@ -11,8 +11,6 @@ namespace gpumem::cli {
 namespace {
 
 using analysis::Held;
-
-constexpr int nothing_tested = 3;
 
 /// Leaves out what would identify the machine or its owner.
 void print_facts(const Facts& facts) {
@@ -60,7 +58,7 @@ int selftest(const Arguments& arguments) {
   print_line(std::format("{} held, {} did not, {} could not be tested", counts[Held::yes], counts[Held::no],
                          counts[Held::untested]));
   if (counts[Held::no] > 0) return 1;
-  return every_gpu_was_tested ? 0 : nothing_tested;
+  return every_gpu_was_tested ? 0 : unknown_status;
 }
 
 }  // namespace

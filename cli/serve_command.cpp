@@ -6,6 +6,7 @@
 #include <csignal>
 #include <thread>
 
+#include "cli/commands.hpp"
 #include "cli/common_options.hpp"
 #include "cli/engine_settings.hpp"
 #include "cli/thinner.hpp"

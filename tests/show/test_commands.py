@@ -82,6 +82,13 @@ def test_run_shows_gpus_side_by_side_and_jobs_finds_it_again(start_daemon):
     assert daemon.cli("gpus").stdout.count("present") == daemon.cli("runs").stdout.count("simulated") == 2
 
 
+def test_own_pattern_is_named_by_what_is_not_the_default(start_daemon):
+    daemon = start_daemon(sim={})
+    pattern = '{"size": "1MiB", "rounds": 2, "writer": "both"}'
+    text = daemon.cli("run", "--benchmarks", "roundtrip.pinned", "--pattern", pattern).stdout
+    assert re.search(r"roundtrip.pinned \(rounds=2 size=1MiB\) +[\d.]+ +ms", text)
+
+
 def test_terminal_gets_a_progress_bar_and_ctrl_c_cancels_the_job(start_daemon):
     daemon = start_daemon(sim={"faults": HANGING})
     process, terminal = on_a_terminal(daemon, "run", "--benchmarks", "api.launch")

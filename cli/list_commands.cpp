@@ -1,9 +1,9 @@
-#include "cli/show_commands.hpp"
-
 #include <format>
 
 #include "analysis/words.hpp"
+#include "cli/commands.hpp"
 #include "cli/common_options.hpp"
+#include "cli/results.hpp"
 #include "model/catalogue.hpp"
 #include "model/error.hpp"
 
@@ -118,48 +118,12 @@ int benchmarks(const Arguments& arguments) {
                     });
 }
 
-void show_hosts_of(Page& page, const Json& job) {
-  for (const auto& host : job["hosts"]) {
-    if (host["status"] == "succeeded") continue;
-    page.item(cell(host["status"]),
-              cell(host["name"]) + (host["reason"].is_null() ? "" : ": " + cell(host["reason"])));
-  }
-  page.paragraph(std::format("Job {} {}", cell(job["id"]), cell(job["status"])));
-}
-
 }  // namespace
 
-Results verdicts_on(server::HttpClient& client, const std::string& where) {
-  const server::Query query{{"where", where}, {"limit", "1000"}};
-  auto first = client.get("/v1/findings", query);
-  return {.findings = first["next"].is_null() ? first["items"] : client.list("/v1/findings", query),
-          .not_judged = first["not_judged"],
-          .advice = client.list("/v1/advice", query)};
-}
-
-Json with_all_runs(server::HttpClient& client, Json job) {
-  if (job["run_count"] != job["runs"].size())
-    job["runs"] = client.list("/v1/runs", {{"where", "job.id=" + cell(job["id"])}});
-  return job;
-}
-
-void print_job(const Json& job, const Arguments& arguments, const std::function<Results()>& judge) {
-  const auto format = format_of(arguments);
-  if (arguments.flag("json")) return print_json(job);
-  if (format == Format::csv) return print_csv_of_runs(job["runs"], true);
-  auto results = job["runs"].empty() ? Results{} : judge();
-  results.runs = job["runs"];
-  Page page(format, "Job " + cell(job["id"]));
-  show_results(page, results);
-  show_hosts_of(page, job);
-}
-
-void add_show_commands(Commands& commands) {
+void add_list_commands(Commands& commands) {
   const Option limit{"limit", "N", "List this many, the latest first; by default 20"};
   const auto inventory_options =
       Options{filter_options().front(), {"retired", "", "List the retired ones too"}} + client_options();
-  commands.push_back(run_command());
-  commands.push_back(report_command());
   commands.push_back(
       {.name = "jobs",
        .summary = "List jobs, or show or cancel one",
@@ -191,8 +155,6 @@ void add_show_commands(Commands& commands) {
                       .examples = "  gpumem benchmarks | grep managed",
                       .options = {{"json", "", "Print them as JSON"}},
                       .run = benchmarks});
-  commands.push_back(import_command());
-  commands.push_back(export_command());
 }
 
 }  // namespace gpumem::cli

@@ -1,7 +1,6 @@
-#include "cli/advice_commands.hpp"
-
 #include <format>
 
+#include "cli/commands.hpp"
 #include "cli/common_options.hpp"
 #include "cli/table.hpp"
 
@@ -41,8 +40,7 @@ int advice(const Arguments& arguments) {
   auto client = connect(arguments);
   auto query = query_of(arguments, {"where", "since", "until"});
   if (const auto host = arguments.text("host")) query.emplace("where", "host.name=" + *host);
-  auto reply = client.get("/v1/advice", query);
-  if (!reply["next"].is_null()) reply = {{"items", client.list("/v1/advice", query)}, {"next", nullptr}};
+  const auto reply = whole_list(client, "/v1/advice", query);
   if (arguments.flag("json")) {
     print_json(reply);
     return 0;
@@ -57,14 +55,13 @@ int advice(const Arguments& arguments) {
 
 }  // namespace
 
-void add_advice_commands(Commands& commands) {
+void add_advice_command(Commands& commands) {
   commands.push_back({.name = "advice",
                       .summary = "Say how to move data on a machine, from its own figures",
                       .examples = "  gpumem advice --host lab-01",
                       .options = Options{{"host", "NAME", "Only this host's GPUs; * is a wildcard"}} +
                                  filter_options() + client_options(),
                       .run = advice});
-  add_selftest_command(commands);
 }
 
 }  // namespace gpumem::cli
