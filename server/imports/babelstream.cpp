@@ -89,14 +89,14 @@ class Reader {
 
   /// One run: what comes before a table, the table, and what follows.
   void read(Lines lines) {
-    for (std::size_t i = 0; i < lines.size(); ++i) {
-      const auto& line = lines[i];
+    const auto is_row = [&](const Line& line) { return row_series(line).has_value(); };
+    for (const auto& line : lines) {
       if (is_heading(line)) {
         require_gpu(line);
         columns_ = columns_of(line);
-        if (i + 1 == lines.size()) collector_.note(line, "this table is cut off before its first row");
+        if (&line == &lines.back()) collector_.note(line, "this table is cut off before its first row");
       } else if (const auto series = row_series(line)) {
-        read_row(line, *series, i + 1 == lines.size() || !row_series(lines[i + 1]));
+        read_row(line, *series, !is_followed(lines, line, is_row));
       } else if (const auto rate = line.after("Bandwidth (")) {
         read_lone_triad(line, *rate);
       } else if (is_row_of_unknown_kernel(line)) {
@@ -130,19 +130,19 @@ class Reader {
 
   void read_preamble(const Line& line) {
     auto& facts = collector_.shared_facts();
-    if (const auto version = line.after("Version: ")) facts["source.version"] = *version;
-    if (const auto model = line.after("Implementation: ")) facts["source.implementation"] = *model;
+    if (const auto version = line.value_after("Version: ")) facts["source.version"] = *version;
+    if (const auto model = line.value_after("Implementation: ")) facts["source.implementation"] = *model;
     if (const auto size = line.after("Array size: ")) {
       const auto words = split(*size, ' ');
       const auto unit = words.size() > 1 ? bytes_in_unit(words[1]) : std::nullopt;
       if (unit) array_bytes_ = number_in(words[0]).value_or(0) * *unit;
     }
     for (const auto* start : {"Driver: ", "CUDA Driver: "}) {
-      const auto level = number_in(line.after(start).value_or("")).value_or(0);
+      const auto level = number_in(line.value_after(start).value_or("")).value_or(0);
       if (level >= 1000 && level < 100'000) facts["driver.cuda"] = cuda_version(static_cast<int>(level));
     }
     if (line.after("Memory") && (line.has("MANAGED") || line.has("PAGEFAULT")))
-      facts["source.memory"] = line.words().back();
+      facts["source.memory"] = split(first_cell(line.text), ' ').back();
     if (names_device(line)) read_device(line);
     const bool failed = line.has("Validation failed") || line.has("FAILED validation");
     if (failed && failures_.size() < 8) failures_.push_back(&line);
@@ -152,7 +152,7 @@ class Reader {
     auto& facts = collector_.shared_facts();
     const auto numbered = line.after("CUDA Device ");
     if (!numbered) {
-      facts["gpu.model"] = line.text.substr(line.text.find(" device ") + 8);
+      facts["gpu.model"] = first_cell(std::string_view(line.text).substr(line.text.find(" device ") + 8));
       return;
     }
     gpu_ = index_in(split(*numbered, ':').front()).value_or(unnumbered);
@@ -240,11 +240,13 @@ void read_runs(Lines lines, Collector& collector) {
 }  // namespace
 
 Tool babelstream() {
-  return {
-      .source = "babelstream",
-      .is_banner = [](const Line& line) { return line.text == "BabelStream" || line.text == "GPU-STREAM"; },
-      .is_sign = [](const Line& line) { return is_heading(line) || is_preamble(line); },
-      .read = read_runs};
+  return {.source = "babelstream",
+          .is_banner =
+              [](const Line& line) {
+                return first_cell(line.text) == "BabelStream" || first_cell(line.text) == "GPU-STREAM";
+              },
+          .is_sign = [](const Line& line) { return is_heading(line) || is_preamble(line); },
+          .read = read_runs};
 }
 
 }  // namespace gpumem::imports

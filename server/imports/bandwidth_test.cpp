@@ -39,8 +39,7 @@ std::optional<std::string_view> memory_in(const Line& line) {
 Words field_of(const Line& line, std::string_view name) {
   const auto start = line.text.find(std::format("{} = ", name));
   if (start == std::string::npos) return {};
-  const auto rest = std::string_view(line.text).substr(start + name.size() + 3);
-  return split(rest.substr(0, rest.find_first_of(",;")), ' ');
+  return split(first_cell(std::string_view(line.text).substr(start + name.size() + 3)), ' ');
 }
 
 [[noreturn]] void refuse_sum(const Line& line) {
@@ -54,9 +53,8 @@ class Reader {
   explicit Reader(Collector& collector) : collector_(collector) {}
 
   void read(Lines lines) {
-    for (std::size_t i = 0; i < lines.size(); ++i) {
-      const auto& line = lines[i];
-      const bool is_last = i + 1 == lines.size() || !belongs_to_log(lines[i + 1]);
+    for (const auto& line : lines) {
+      const bool is_last = !is_followed(lines, line, belongs_to_log);
       if (unit_ && is_row(line))
         read_row(line, is_last);
       else if (line.has("bandwidthTest-") && direction_in(line))
@@ -89,7 +87,7 @@ class Reader {
       series_ = series_of(direction_, memory_);
     } else if (line.has("Cumulative Bandwidth")) {
       is_cumulative_ = true;
-    } else if (const auto device = line.after("Device ")) {
+    } else if (const auto device = line.value_after("Device ")) {
       read_device(*device);
     } else if (line.after("Result = FAIL")) {
       collector_.fail("bandwidthTest ended with Result = FAIL", Cause::error);
@@ -197,7 +195,8 @@ class Reader {
 Tool bandwidth_test() {
   return {.source = "bandwidthTest",
           .is_banner = [](const Line& line) { return line.has("CUDA Bandwidth Test]"); },
-          .is_sign = [](const Line& line) { return line.text == "Running on..." || direction_in(line); },
+          .is_sign =
+              [](const Line& line) { return first_cell(line.text) == "Running on..." || direction_in(line); },
           .read = [](Lines lines, Collector& collector) { Reader(collector).read(lines); }};
 }
 

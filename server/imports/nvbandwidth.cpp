@@ -170,17 +170,18 @@ class TextReader {
 
   void read_heading(const Line& line, const Line* previous) {
     auto& facts = collector_.shared_facts();
-    if (const auto version = line.after("nvbandwidth Version: ")) facts["source.version"] = *version;
-    if (const auto version = line.after("Driver Version: ")) facts["driver.version"] = *version;
-    if (const auto version = line.after("CUDA Driver Version: ")) read_cuda_version(*version, collector_);
-    if (const auto version = line.after("CUDA Driver Version (API): "))
+    if (const auto version = line.value_after("nvbandwidth Version: ")) facts["source.version"] = *version;
+    if (const auto version = line.value_after("Driver Version: ")) facts["driver.version"] = *version;
+    if (const auto version = line.value_after("CUDA Driver Version: "))
+      read_cuda_version(*version, collector_);
+    if (const auto version = line.value_after("CUDA Driver Version (API): "))
       read_cuda_version(*version, collector_);
     if (line.has("buffer size that is smaller"))
       collector_.note(line, "the buffer was small, so figures may be off");
-    if (const auto device = line.after("Device ")) {
+    if (const auto device = line.value_after("Device ")) {
       const bool is_named =
           !std::exchange(has_devices_, true) && previous && !previous->has(" ") && !previous->after(".");
-      if (is_named) facts["host.name"] = previous->text;
+      if (is_named) facts["host.name"] = first_cell(previous->text);
       read_device(*device, collector_);
     }
   }

@@ -86,6 +86,11 @@ std::optional<std::string_view> Line::after(std::string_view start) const {
   return std::string_view(text).substr(start.size());
 }
 
+std::optional<std::string_view> Line::value_after(std::string_view start) const {
+  const auto rest = after(start);
+  return rest ? std::optional(first_cell(*rest)) : std::nullopt;
+}
+
 Words Line::words() const { return split(text, ' '); }
 
 std::string Line::say(std::string_view what) const { return std::format("line {}: {}", number, what); }
@@ -113,6 +118,10 @@ Words split(std::string_view text, char separator) {
     parts.push_back(part.substr(0, part.find_last_not_of(" \"") + 1));
   }
   return parts;
+}
+
+std::string_view first_cell(std::string_view text) {
+  return split(text.substr(0, text.find_first_of(",;")), ',').front();
 }
 
 std::optional<double> number_in(std::string_view word) {

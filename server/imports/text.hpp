@@ -21,16 +21,25 @@ struct Line {
   bool has(std::string_view part) const { return text.find(part) != std::string::npos; }
   /// What follows `start`, if the line begins with it.
   std::optional<std::string_view> after(std::string_view start) const;
+  /// The same, for a name or a version: its `first_cell`.
+  std::optional<std::string_view> value_after(std::string_view start) const;
   Words words() const;
   std::string say(std::string_view what) const;
   [[noreturn]] void fail(std::string_view problem) const;
 };
 using Lines = std::span<const Line>;
 
+/// Whether `line`, which is one of `lines`, has a next one that `fits`. A row that has none may be cut off.
+bool is_followed(Lines lines, const Line& line, auto fits) {
+  return &line != &lines.back() && fits(*(&line + 1));
+}
+
 std::vector<Line> lines_of(std::string_view text, std::size_t first_number);
 
 /// The parts between separators, without spaces or double quotes around them.
 Words split(std::string_view text, char separator);
+/// Up to the first comma or semicolon: without the columns that a spreadsheet has added to a line of prose.
+std::string_view first_cell(std::string_view text);
 /// Empty unless the whole word is a finite number that is not negative.
 std::optional<double> number_in(std::string_view word);
 std::optional<int> index_in(std::string_view word);

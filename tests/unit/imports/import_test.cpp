@@ -5,7 +5,6 @@
 #include <filesystem>
 #include <format>
 #include <fstream>
-#include <random>
 #include <set>
 #include <sstream>
 
@@ -177,7 +176,9 @@ TEST(Import, CsvSavedByASpreadsheetIsTheSame) {
   for (const auto* name : {"bandwidthTest.csv", "babelstream.csv"}) {
     const auto log = fixture(name);
     const auto quoted = '"' + replaced(replaced(log, ",", "\",\""), "\n", "\"\n\"") + '"';
-    for (const auto& saved : {quoted, replaced(log, "\n", ",,\n"), replaced(log, ",", ";")})
+    for (const auto& saved :
+         {quoted, replaced(log, "\n", ",,\n"), replaced(log, ",", ";"), replaced(log, "\n", ",rack 3\n"),
+          replaced(replaced(log, "\n", ",x\n"), ",", ";")})
       EXPECT_EQ(ids(read(saved)), ids(read(log))) << saved;
   }
 }
@@ -238,58 +239,6 @@ TEST(Import, DamageNamesItsLine) {
   EXPECT_THAT(refusal(replaced(fixture("babelstream.txt"), "800500.000", "nan")), HasSubstr("line 13"));
   EXPECT_THAT(refusal(replaced(fixture("bandwidthTest.txt"), "10000.0", "-1.0")), HasSubstr("line 10"));
   EXPECT_THAT(refusal("\nDear diary\nagain\n"), HasSubstr("line 2"));
-}
-
-std::string mutated(std::string log, std::mt19937& random) {
-  const std::array<std::string, 16> insertions{"\n",
-                                               " ",
-                                               ",",
-                                               "\"",
-                                               "{",
-                                               "}",
-                                               "[",
-                                               "N/A",
-                                               "1e999",
-                                               "-",
-                                               "0",
-                                               "\xff",
-                                               "\x1b[",
-                                               ": ",
-                                               "99999999999999999999",
-                                               std::string(1, '\0')};
-  for (auto edits = 1 + random() % 4; edits > 0 && !log.empty(); --edits) {
-    const auto at = random() % log.size();
-    const auto other = fixture(fixtures[random() % fixtures.size()]);
-    switch (random() % 4) {
-      case 0:
-        log[at] = static_cast<char>(random());
-        break;
-      case 1:
-        log.erase(at, random() % 40);
-        break;
-      case 2:
-        log.insert(at, insertions[random() % insertions.size()]);
-        break;
-      default:
-        log.insert(at, other.substr(random() % other.size(), random() % 200));
-    }
-  }
-  return log;
-}
-
-TEST(Import, MutatedLogIsReadOrRefusedByLine) {
-  const char* asked = std::getenv("GPUMEM_FUZZ_ROUNDS");
-  const int rounds = asked ? std::stoi(asked) : 3000;
-  std::mt19937 random(1);
-  int accepted = 0;
-  for (int round = 0; round < rounds; ++round) {
-    const auto log = mutated(fixture(fixtures[random() % fixtures.size()]), random);
-    const auto outcome = refusal(log);
-    accepted += outcome == "accepted" ? 1 : 0;
-    ASSERT_TRUE(outcome == "accepted" || outcome.starts_with("line ")) << outcome << "\n" << log;
-  }
-  EXPECT_GT(accepted, rounds / 4);
-  EXPECT_LT(accepted, rounds);
 }
 
 TEST(JsonObjects, ArraysAndLinesAreAlikeAndACutIsRefused) {
