@@ -26,7 +26,10 @@ std::vector<std::string> read_names(const Field& field, std::size_t most) {
 std::map<std::string, std::string> read_labels(const Field& field) {
   std::map<std::string, std::string> labels;
   for (const auto& [key, label] : field.members(max_labels)) {
-    const Json bare = key.starts_with("label.") ? key.substr(key.find('.') + 1) : key;
+    // Every prefix goes, or a stored job would lose one more each time that it is read.
+    std::string_view name = key;
+    while (name.starts_with("label.")) name.remove_prefix(name.find('.') + 1);
+    const Json bare = name;
     const bool is_plain = label.json().is_number() || label.json().is_boolean();
     labels[Field(bare, "a key in labels").name(64)] = is_plain ? dump_json(label.json()) : label.name();
   }

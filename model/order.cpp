@@ -1,9 +1,29 @@
 #include "model/order.hpp"
 
 namespace gpumem {
+namespace {
+
+std::vector<std::string> parse_texts(const Field& field) {
+  std::vector<std::string> texts;
+  for (const auto& item : field.items(SIZE_MAX)) texts.push_back(item.text());
+  return texts;
+}
+
+}  // namespace
 
 void to_json(Json& json, const Item& item) { json = Json::array({item.series, item.params}); }
-void from_json(const Json& json, Item& item) { item = {json.at(0), json.at(1)}; }
+
+Item parse_item(const Field& field) {
+  const auto parts = field.items(2);
+  if (parts.size() != 2) field.fail("must be a series and its params");
+  return {parts[0].name(), parts[1].json()};
+}
+
+std::vector<Item> parse_items(const Field& field) {
+  std::vector<Item> items;
+  for (const auto& item : field.items(SIZE_MAX)) items.push_back(parse_item(item));
+  return items;
+}
 
 void split_item(std::vector<Item>& items, const std::string& series, const std::vector<Json>& params) {
   auto place = std::ranges::find(items, Item{series});
@@ -32,17 +52,18 @@ Facts stamped_facts(const std::string& host_name, const std::map<std::string, st
 }
 
 Order parse_order(const Field& field) {
-  Order order{.items = field.at("items").json(),
-              .gpus = field.at("gpus").json(),
-              .partners = field.at("partners").json(),
+  constexpr auto largest = std::int64_t{1} << 53;
+  Order order{.items = parse_items(field.at("items")),
+              .gpus = parse_texts(field.at("gpus")),
+              .partners = parse_texts(field.at("partners")),
               .host_only = field.at("host_only").boolean(),
               .run_if_busy = field.at("run_if_busy").boolean(),
               .limits = {.allow_busy = field.at("allow_busy").boolean(),
                          .allow_exclusive = field.at("allow_exclusive").boolean()},
-              .deadline = std::chrono::milliseconds(field.at("deadline_ms").json().get<std::int64_t>())};
+              .deadline = std::chrono::milliseconds(field.at("deadline_ms").integer(0, largest))};
   if (const auto pattern = field.find("pattern")) order.pattern = parse_pattern(*pattern);
   if (const auto managed = field.find("managed")) order.limits.managed = managed->choice<ManagedPolicy>();
-  if (const auto cap = field.find("max_memory")) order.limits.max_memory = cap->json().get<Bytes>();
+  if (const auto cap = field.find("max_memory")) order.limits.max_memory = cap->integer(0, largest);
   return order;
 }
 

@@ -8,8 +8,7 @@
 //   {"split": SERIES, "into": [PARAMS...]}  A series is measured once for each peer or NUMA node.
 //   {"begin": ITEM}
 //   {"measurement": {...}}
-//   {"disturbed": REASON, "items": [...]}  Other work arrived and may have touched these. The worker is
-//   gone.
+//   {"disturbed": REASON, "items": [...]}  Other work arrived and may have touched these. It has left.
 
 #include <chrono>
 #include <optional>
@@ -33,7 +32,9 @@ struct Item {
 };
 
 void to_json(Json& json, const Item& item);
-void from_json(const Json& json, Item& item);
+/// These throw InvalidInput.
+Item parse_item(const Field& field);
+std::vector<Item> parse_items(const Field& field);
 /// Replaces the item of `series` that has no params with one for each of `params`.
 void split_item(std::vector<Item>& items, const std::string& series, const std::vector<Json>& params);
 
@@ -56,6 +57,7 @@ Order order_for(const JobSpec& job, const Limits& limits);
 /// The facts that a supervisor adds to what its workers report.
 Facts stamped_facts(const std::string& host_name, const std::map<std::string, std::string>& labels);
 
+/// Throws InvalidInput.
 Order parse_order(const Field& field);
 void to_json(Json& json, const Order& order);
 

@@ -33,13 +33,17 @@ void RunAssembly::read(std::string_view line) {
     for (auto& [key, value] : parse_facts(*facts)) run_.facts[key] = std::move(value);
   }
   if (const auto readings = event.find("readings")) run_.readings.update(readings->object());
-  if (const auto series = event.find("split")) split_item(pending_, series->name(), event.at("into").json());
-  if (const auto item = event.find("begin")) current_ = item->json().get<Item>();
+  if (const auto series = event.find("split")) {
+    std::vector<Json> parts;
+    for (const auto& params : event.at("into").items(SIZE_MAX)) parts.push_back(params.object());
+    split_item(pending_, series->name(), parts);
+  }
+  if (const auto item = event.find("begin")) current_ = parse_item(*item);
   if (const auto measurement = event.find("measurement")) {
     worker_got_going_ = true;
     settle(parse_measurement(*measurement));
   }
-  if (const auto reason = event.find("disturbed")) disturb(reason->text(), event.at("items").json());
+  if (const auto reason = event.find("disturbed")) disturb(reason->text(), parse_items(event.at("items")));
 }
 
 void RunAssembly::settle(Measurement measurement) {

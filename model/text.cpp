@@ -53,13 +53,20 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 
 std::string suggest(std::string_view unknown, const std::vector<std::string>& known) {
   if (known.empty()) return "there are none to choose from";
-  const auto distance = [&](const std::string& name) {
-    return edit_distance(unknown.substr(0, longest_shown), name.substr(0, longest_shown));
-  };
-  const auto& closest = *std::ranges::min_element(known, {}, distance);
-  if (distance(closest) <= std::max<std::size_t>(1, closest.size() / 3)) {
-    return "did you mean " + quote(closest) + "?";
+  const auto typed = unknown.substr(0, longest_shown);
+  const std::string* closest = nullptr;
+  auto least = SIZE_MAX;
+  for (const auto& name : known) {
+    const auto shown = std::string_view(name).substr(0, longest_shown);
+    const auto reach = std::min(least - 1, std::max<std::size_t>(1, name.size() / 3));
+    // The difference in length is the least that the distance can be, and rules most names out for nothing.
+    if (typed.size() > shown.size() + reach || shown.size() > typed.size() + reach) continue;
+    if (const auto distance = edit_distance(typed, shown); distance < least && distance <= reach) {
+      closest = &name;
+      least = distance;
+    }
   }
+  if (closest != nullptr) return "did you mean " + quote(*closest) + "?";
   constexpr std::ptrdiff_t most_listed = 12;
   if (std::ssize(known) <= most_listed) return "use one of " + join(known);
   return "use one such as " + join({known.begin(), known.begin() + most_listed / 2});

@@ -26,7 +26,7 @@ std::string format_time(Time time) {
 }
 
 Time parse_time(std::string_view text) {
-  std::string plain(text.substr(0, 64));
+  std::string plain(text);
   std::ranges::transform(plain, plain.begin(), [](unsigned char c) { return std::toupper(c); });
   constexpr std::size_t date_length = 10;
   if (plain.size() == date_length) plain += "T00:00:00Z";

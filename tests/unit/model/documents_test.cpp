@@ -3,7 +3,7 @@
 #include "model/ceilings.hpp"
 #include "model/error.hpp"
 #include "model/job.hpp"
-#include "model/run.hpp"
+#include "model/run_assembly.hpp"
 
 namespace gpumem {
 namespace {
@@ -31,6 +31,26 @@ TEST(JobSpec, LinkIsTheEightFiguresOfNvbandwidth) {
   EXPECT_THAT(selected_by(R"({"suite": "link"})"),
               UnorderedElementsAre("copy.h2d.pinned", "copy.d2h.pinned", "copy.h2d.duplex", "copy.d2h.duplex",
                                    "zero_copy.read", "zero_copy.write", "zero_copy.latency", "copy.d2d"));
+}
+
+TEST(JobSpec, LabelsAreTheSameWhenAStoredJobIsReadAgain) {
+  const auto body = parse_json(R"({"labels": {"label.label.rack": "a3"}})");
+  const Json stored = parse_job_spec({body, ""});
+  EXPECT_EQ(stored["labels"], parse_json(R"({"rack": "a3"})"));
+}
+
+TEST(Worker, LineOrOrderOfTheWrongShapeIsRefusedByField) {
+  RunAssembly assembly(order_for({}, {}));
+  EXPECT_THAT([&] { assembly.read(R"({"begin": ["host.copy"]})"); }, refused_for("begin: must be a series"));
+  EXPECT_THAT([&] { assembly.read(R"({"split": "peer.read", "into": 1})"); },
+              refused_for("into: must be an array"));
+  EXPECT_THAT([&] { assembly.read(R"({"disturbed": "", "items": [[1, null]]})"); },
+              refused_for("items[0][0]"));
+  for (const auto* key : {"items", "gpus", "partners", "deadline_ms", "max_memory"}) {
+    Json order = assembly.next_order();
+    order[key] = Json::array({-1});
+    EXPECT_THAT([&] { parse_order({order, ""}); }, refused_for(key));
+  }
 }
 
 TEST(JobSpec, AnEmptyBodyIsQuickWhichUsesNoManagedMemory) {

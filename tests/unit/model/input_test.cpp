@@ -51,6 +51,21 @@ TEST(Time, WhatIsAmbiguousOrImpossibleIsRefused) {
   }
 }
 
+TEST(Time, ALongFractionIsReadToItsEnd) {
+  const auto with_zeros = [](std::size_t count) {
+    return "2027-01-02T03:00:00." + std::string(count, '0') + "Z";
+  };
+  EXPECT_EQ(format_time(parse_time(with_zeros(100))), "2027-01-02T03:00:00Z");
+  EXPECT_THAT([&] { parse_time(with_zeros(43) + "+05:00"); }, refused_for("RFC 3339"));
+}
+
+TEST(Suggestion, IsTheClosestNameIfOneIsClose) {
+  const std::vector<std::string> known{"hosts", "host", "labels"};
+  EXPECT_EQ(suggest("hot", known), "did you mean \"host\"?");
+  EXPECT_EQ(suggest("lbls", known), "did you mean \"labels\"?");
+  EXPECT_EQ(suggest("x", known), "use one of hosts, host, labels");
+}
+
 TEST(Bytes, SizesReadAsPeopleTypeThem) {
   EXPECT_EQ(parse_bytes("4096"), 4096);
   EXPECT_EQ(parse_bytes("4kib"), 4096);
