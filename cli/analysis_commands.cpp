@@ -99,6 +99,11 @@ void print_changes(const Json& reply) {
   if (reply["items"].empty()) print_line("No changes.");
 }
 
+int history(const Arguments& arguments) {
+  arguments.required("series");
+  return print_list(arguments, "/v1/history", {"series"}, print_history);
+}
+
 int acknowledge(const Arguments& arguments) {
   const auto path =
       "/v1/findings/" + server::HttpClient::escape(arguments.required("finding")) + "/acknowledgement";
@@ -142,7 +147,7 @@ void add_analysis_commands(Commands& commands) {
                       .summary = "One series over time, with its steps and drifts",
                       .examples = "  gpumem history --series copy.h2d.pinned --where host.name=lab-01",
                       .options = Options{{"series", "NAME", "The series"}} + reading,
-                      .run = listing("/v1/history", "series", print_history)});
+                      .run = history});
   commands.push_back({.name = "outliers",
                       .summary = "The GPUs that are behind their peers",
                       .examples = "  gpumem outliers --series 'copy.*'",

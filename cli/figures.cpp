@@ -12,18 +12,22 @@ namespace {
 
 constexpr std::size_t most_columns = 8;
 
-/// What is left of a whole pattern without its defaults. Other params stay as they are.
-Json without_defaults(const Json& params) {
-  const Json usual = Pattern{};
-  const bool is_pattern = std::ranges::equal(params.items(), usual.items(),
-                                             [](const auto& a, const auto& b) { return a.key() == b.key(); });
-  if (!is_pattern) return params;
-  auto own = Json::object();
+bool is_pattern(const Json& params) {
+  static const Json usual = Pattern{};
+  return std::ranges::equal(params.items(), usual.items(),
+                            [](const auto& a, const auto& b) { return a.key() == b.key(); });
+}
+
+/// `rounds=5 size=64MiB`. Of a pattern, only what is not the default.
+std::string params_words(const Json& params) {
+  const auto usual = is_pattern(params) ? Json(Pattern{}) : Json::object();
+  std::vector<std::string> parts;
   for (const auto& [key, value] : params.items()) {
-    if (value != usual[key])
-      own[key] = key == "size" && value.is_number_unsigned() ? Json(format_bytes(value)) : value;
+    if (usual.contains(key) && usual[key] == value) continue;
+    const bool is_size = key == "size" && value.is_number_unsigned();
+    parts.push_back(key + "=" + (is_size ? format_bytes(value) : fact_text(value)));
   }
-  return own;
+  return parts.empty() ? "the default pattern" : join(parts, " ");
 }
 
 std::string title_of(const Json& measurement) {
@@ -35,6 +39,18 @@ bool is_ok(const Json& measurement) { return measurement.value("status", "ok") =
 bool is_between_gpus(const Json& measurement) {
   return measurement.contains("params") && measurement["params"].contains("peer");
 }
+
+/// The figures that share a table: the headlines, the points of curves, or those of one pattern.
+struct Section {
+  Json pattern;
+  bool of_curves = false;
+
+  static Section of(const Json& measurement) {
+    const auto params = member(measurement, "params");
+    return {is_pattern(params) ? params : Json(), cell(measurement["series"]).find('@') != std::string::npos};
+  }
+  auto operator<=>(const Section&) const = default;
+};
 
 /// One series of several runs.
 struct Row {
@@ -49,8 +65,7 @@ struct Row {
   }
 };
 
-/// Of the headline figures, or else of the points of curves.
-Table figures_table(Runs runs, bool of_curves) {
+Table figures_table(Runs runs, const Section& section) {
   std::vector<std::string> order;
   std::map<std::string, Row> rows;
   std::vector<std::string> headings{"SERIES"};
@@ -59,11 +74,11 @@ Table figures_table(Runs runs, bool of_curves) {
     const auto facts = (*run)["facts"].get<Facts>();
     for (const auto& measurement : (*run)["measurements"]) {
       const auto series = cell(measurement["series"]);
-      if (!is_ok(measurement) || is_between_gpus(measurement) ||
-          (series.find('@') != series.npos) != of_curves)
+      if (!is_ok(measurement) || is_between_gpus(measurement) || Section::of(measurement) != section)
         continue;
       const auto key = dump_json({series, member(measurement, "params")});
-      if (!rows.contains(key)) rows[order.emplace_back(key)].cells = {title_of(measurement)};
+      if (!rows.contains(key))
+        rows[order.emplace_back(key)].cells = {section.pattern.is_null() ? title_of(measurement) : series};
       auto& row = rows[key];
       const double value = measurement["value"];
       row.cells.resize(runs.size() + 1, "-");
@@ -159,11 +174,7 @@ void print_csv_of_run(const Json& run) {
 }  // namespace
 
 std::string series_title(const Json& name, const Json& params) {
-  if (params.is_null()) return cell(name);
-  const auto own = without_defaults(params);
-  std::vector<std::string> parts;
-  for (const auto& [key, value] : own.items()) parts.push_back(key + "=" + fact_text(value));
-  return cell(name) + " (" + (parts.empty() ? "own pattern" : join(parts, " ")) + ")";
+  return cell(name) + (params.is_null() ? "" : " (" + params_words(params) + ")");
 }
 
 std::string column_title(const Json& run) {
@@ -173,9 +184,16 @@ std::string column_title(const Json& run) {
 }
 
 void show_figures(Page& page, Runs runs) {
-  for (const bool of_curves : {false, true}) {
+  std::set<Section> sections;
+  for (const auto* run : runs) {
+    for (const auto& measurement : (*run)["measurements"]) {
+      if (is_ok(measurement)) sections.insert(Section::of(measurement));
+    }
+  }
+  for (const auto& section : sections) {
+    if (!section.pattern.is_null()) page.subheading("Round trips with " + params_words(section.pattern));
     for (std::size_t first = 0; first < runs.size(); first += most_columns) {
-      page.table(figures_table(runs.subspan(first, std::min(most_columns, runs.size() - first)), of_curves));
+      page.table(figures_table(runs.subspan(first, std::min(most_columns, runs.size() - first)), section));
     }
   }
   show_peer_matrices(page, runs);

@@ -55,8 +55,8 @@ int jobs(const Arguments& arguments) {
   if (arguments.flag("cancel") || arguments.text("format"))
     throw InvalidInput("id: is missing; `gpumem jobs` lists them");
   return print_list(arguments, latest(arguments, "/v1/jobs", query_of(arguments, {"status"})),
-                    Table({"JOB", "STATUS", "CREATED", "WORK", "HOSTS"}), "No jobs; `gpumem run` starts one.",
-                    [](const Json& job) -> std::vector<std::string> {
+                    Table({"JOB", "STATUS", "CREATED", "WORK", "HOSTS"}),
+                    "No job fits; `gpumem run` starts one.", [](const Json& job) -> std::vector<std::string> {
                       std::vector<std::string> counts;
                       for (const auto& [status, count] : job["host_counts"].items())
                         counts.push_back(cell(count) + " " + status);
@@ -69,7 +69,8 @@ int runs(const Arguments& arguments) {
   return print_list(
       arguments, latest(arguments, "/v1/runs", query_of(arguments, {"where", "since", "until"})),
       Table({"RUN", "STARTED", "HOST", ">GPU", "MODEL", "SOURCE", ">FIGURES"}),
-      "No runs; `gpumem run` or `gpumem import` adds some.", [](const Json& run) -> std::vector<std::string> {
+      "No run fits; `gpumem run` or `gpumem import` adds some.",
+      [](const Json& run) -> std::vector<std::string> {
         const auto fact = [&](const char* key) { return cell(run["facts"].value(key, Json())); };
         const auto figures = std::ranges::count_if(run["measurements"],
                                                    [](const Json& one) { return !one.contains("status"); });

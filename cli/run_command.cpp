@@ -88,6 +88,8 @@ int run(const Arguments& arguments) {
   const auto body = request_of(arguments);
   format_of(arguments);
   const auto out = arguments.text("out");
+  if (arguments.flag("detach") && (out || arguments.flag("local")))
+    throw InvalidInput("detach: only queues a job on a daemon; leave out --out and --local");
   if (out && !std::ofstream(*out, std::ios::app)) throw InvalidInput("out: cannot write " + quote(*out));
   Json job;
   if (arguments.flag("local") || has_no_daemon(arguments)) {

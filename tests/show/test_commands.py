@@ -86,7 +86,19 @@ def test_own_pattern_is_named_by_what_is_not_the_default(start_daemon):
     daemon = start_daemon(sim={})
     pattern = '{"size": "1MiB", "rounds": 2, "writer": "both"}'
     text = daemon.cli("run", "--benchmarks", "roundtrip.pinned", "--pattern", pattern).stdout
-    assert re.search(r"roundtrip.pinned \(rounds=2 size=1MiB\) +[\d.]+ +ms", text)
+    assert re.search(r"with rounds=2 size=1MiB\nSERIES .*\nroundtrip.pinned +[\d.]+ +ms", text)
+    assert (
+        "roundtrip.pinned (rounds=2 size=1MiB)"
+        in daemon.cli("history", "--series", "roundtrip.pinned").stdout
+    )
+
+
+def test_flags_that_would_be_passed_over_are_refused(daemon, tmp_path):
+    for flags in (["--out", tmp_path / "runs.json"], ["--local"]):
+        assert "detach:" in daemon.cli("run", "--detach", *flags, status=2).stderr
+    assert not (tmp_path / "runs.json").exists()
+    assert daemon.items("/v1/jobs") == []
+    assert "series: is missing; see --help" in daemon.cli("history", status=2).stderr
 
 
 def test_terminal_gets_a_progress_bar_and_ctrl_c_cancels_the_job(start_daemon):
