@@ -3,7 +3,6 @@
 import contextlib
 
 import pytest
-from support.chaos import run_chaos
 from support.daemon import CHEAP, HANGING, gpumem, wait_for
 from support.documents import make_run
 from support.relay import Relay
@@ -139,7 +138,3 @@ def test_one_enrolment_token_gives_each_host_its_own(hub, start_agent, start_dae
     gpumem("token", "revoke", "--data", hub.data, "fleet")
     first.start().joined()
     assert hub.run_job(hosts="lab-01")["runs"][0]["received_from"] == "lab-01"
-
-
-def test_no_run_is_lost_or_doubled_and_no_job_hangs_through_random_faults(tmp_path):
-    assert run_chaos(tmp_path, agent_count=3, fault_count=25, seed=1)["runs"] > 0

@@ -82,6 +82,10 @@ void address(const std::string& input) {
   round_trip(input, read, std::mem_fn(&server::Address::text)).is_loopback();
 }
 
+void url(const std::string& input) {
+  round_trip(input, server::parse_url, [](const server::Url& url) { return url.origin() + url.prefix; });
+}
+
 void query_parameter(const std::string& input) {
   const server::Request request{.query = {{"since", input}}};
   read_each_way({[&] { require(*request.number("since", 0, 3600) <= 3600); },
@@ -113,6 +117,7 @@ Targets text_targets() {
           {"selection", selection},
           {"filter", filter},
           {"address", address},
+          {"url", url},
           {"query_parameter", query_parameter},
           {"option", option},
           {"terminal_text", terminal_text}};
