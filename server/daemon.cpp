@@ -51,8 +51,9 @@ void serve_from(storage::Database& database, const Settings& settings,
   const Services services{settings,  database, signals, local_host, jobs,
                           scheduler, fleet,    analyst, agent.get()};
   api.get("/healthz", Scope::open, {}, [](const Request&) { return Json{{"status", "ok"}}; });
-  for (const auto add : {add_job_routes, add_run_routes, add_inventory_routes, add_schedule_routes,
-                         add_fleet_routes, add_analysis_routes, add_advice_routes, add_show_routes}) {
+  for (const auto add :
+       {add_job_routes, add_run_routes, add_inventory_routes, add_schedule_routes, add_fleet_routes,
+        add_analysis_routes, add_advice_routes, add_figure_routes, add_import_routes, add_dashboard_routes}) {
     add(api, services);
   }
 

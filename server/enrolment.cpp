@@ -4,7 +4,7 @@
 #include <format>
 
 #include "model/error.hpp"
-#include "server/request.hpp"
+#include "server/reply.hpp"
 #include "storage/inventory.hpp"
 
 namespace gpumem::server {

@@ -2,7 +2,7 @@
 
 #include "model/error.hpp"
 #include "server/log.hpp"
-#include "server/request.hpp"
+#include "server/reply.hpp"
 
 namespace gpumem::server {
 namespace {

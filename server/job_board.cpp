@@ -4,7 +4,7 @@
 
 #include "model/error.hpp"
 #include "server/log.hpp"
-#include "server/request.hpp"
+#include "server/reply.hpp"
 #include "server/targets.hpp"
 #include "storage/runs.hpp"
 

@@ -4,41 +4,17 @@
 #include <functional>
 #include <map>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <vector>
 
 #include "model/choice.hpp"
 #include "model/filter.hpp"
+#include "server/reply.hpp"
 #include "storage/tokens.hpp"
 
 namespace gpumem::server {
 
 constexpr std::size_t max_body_bytes = std::size_t{16} << 20;
-
-/// A refusal with its own HTTP status. The message names the cause and the cure; `code` is for programs.
-class Problem : public std::runtime_error {
- public:
-  Problem(int status, const std::string& detail, std::string code = "")
-      : std::runtime_error(detail), status(status), code(std::move(code)) {}
-
-  int status;
-  std::string code;
-};
-
-struct Reply {
-  Reply(const Json& json, int status = 200) : status(status), body(dump_json(json) + '\n') {}
-  Reply(std::string body, std::string content_type)
-      : body(std::move(body)), content_type(std::move(content_type)) {}
-  /// As RFC 9457 has it.
-  explicit Reply(const Problem& problem);
-  static Reply no_content();
-
-  int status = 200;
-  std::string body;
-  std::string content_type = "application/json";
-  std::map<std::string, std::string> headers;
-};
 
 /// An HTTP request. What reads a parameter or the body throws InvalidInput, naming it, if it will not do.
 struct Request {
@@ -76,11 +52,5 @@ struct Request {
 /// A list's reply from all its items, sorted by their distinct strings at `key`: it applies `cursor` and
 /// `limit`.
 Json page_of(const Request& request, Json items, const std::string& key);
-
-inline Json time_or_null(const std::optional<Time>& time) { return time ? Json(format_time(*time)) : Json(); }
-inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
-
-/// Adds a member whose value is JSON text already to an object's text, as `dump_json` writes it.
-std::string with_raw_array(const Json& object, std::string_view key, const std::vector<std::string>& items);
 
 }  // namespace gpumem::server

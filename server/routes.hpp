@@ -10,10 +10,9 @@
 namespace gpumem::server {
 
 class Agent;
+class Analyst;
 class Fleet;
 class Scheduler;
-
-class Analyst;
 
 /// What routes work with. All of it outlives them, and any thread may use it.
 struct Services {
@@ -34,7 +33,9 @@ void add_inventory_routes(Api& api, const Services& services);
 void add_schedule_routes(Api& api, const Services& services);
 void add_fleet_routes(Api& api, const Services& services);
 void add_analysis_routes(Api& api, const Services& services);
-void add_show_routes(Api& api, const Services& services);
+void add_figure_routes(Api& api, const Services& services);
+void add_import_routes(Api& api, const Services& services);
+void add_dashboard_routes(Api& api, const Services& services);
 
 /// Stores runs for the request's sender, all or none, and returns `{"id", "status"}` for each. Throws Problem
 /// if one has the id of another, or is from a host for which the sender's token does not speak.

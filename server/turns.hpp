@@ -4,7 +4,7 @@
 #include <functional>
 #include <mutex>
 
-#include "server/request.hpp"
+#include "server/reply.hpp"
 
 namespace gpumem::server {
 
