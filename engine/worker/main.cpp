@@ -96,23 +96,42 @@ std::optional<Options> parse_options(int count, char** arguments, int& status) {
   return options;
 }
 
+/// A file that replaces its target only once it is whole, and is removed otherwise.
+class Draft {
+ public:
+  explicit Draft(const std::string& target)
+      : target_(target), path_(target + ".part"), file_(path_, std::ios::binary) {
+    if (file_.fail()) throw InvalidInput("--out: cannot write " + quote(target));
+  }
+  ~Draft() {
+    file_.close();
+    std::error_code gone;
+    std::filesystem::remove(path_, gone);
+  }
+
+  std::ostream& stream() { return file_; }
+  void publish() {
+    file_.close();
+    std::filesystem::rename(path_, target_);
+  }
+
+ private:
+  std::filesystem::path target_, path_;
+  std::ofstream file_;
+};
+
 int run_alone(int count, char** arguments) {
   int status = 0;
   const auto options = parse_options(count, arguments, status);
   if (!options) return status;
-  // The file is replaced only by a whole result, and a folder that cannot be written is found out at once.
-  const std::filesystem::path partial = options->out + ".part";
-  std::ofstream file;
-  if (!options->out.empty()) file.open(partial, std::ios::binary);
-  if (file.fail()) throw InvalidInput("--out: cannot write " + quote(options->out));
-  std::ostream& out = file.is_open() ? file : std::cout;
+  // It is made first, so that a folder that cannot be written is found out at once.
+  std::optional<Draft> draft;
+  if (!options->out.empty()) draft.emplace(options->out);
+  std::ostream& out = draft ? draft->stream() : std::cout;
   const auto runs = measure_all(*options);
   if (!(out << dump_json(runs, 1) << '\n' << std::flush))
     throw std::runtime_error("could not write the runs");
-  if (file.is_open()) {
-    file.close();
-    std::filesystem::rename(partial, options->out);
-  }
+  if (draft) draft->publish();
   Tally tally;
   for (const auto& run : runs) tally.add(run);
   if (tally.status() == JobStatus::succeeded) return 0;

@@ -154,6 +154,14 @@ def test_a_wrong_command_line_names_the_cause(worker, flags, cause):
     assert cause in done.stderr
 
 
+def test_a_worker_that_gives_up_leaves_the_last_result_and_nothing_else(worker, tmp_path):
+    file = tmp_path / "out" / "runs.json"
+    file.parent.mkdir()
+    file.write_text("[]")
+    assert worker("--gpu=3", "--out", file).returncode == 2
+    assert (list(file.parent.iterdir()), file.read_text()) == ([file], "[]")
+
+
 def test_what_the_worker_writes_a_daemon_stores(worker, daemon, tmp_path):
     assert (
         worker(
