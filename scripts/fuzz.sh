@@ -51,7 +51,8 @@ for target in "${targets[@]}"; do
   # ASan's quarantine of freed memory is kept small, so that the cap on memory is about the parser.
   if GPUMEM_FUZZ_TARGET=$target ASAN_OPTIONS=quarantine_size_mb=32 $build/bin/fuzz "$build/corpus/$target" \
     -seed="${GPUMEM_FUZZ_SEED:-1}" -max_total_time="$seconds" -timeout=5 -rss_limit_mb=512 -max_len=4096 \
-    -len_control=20 -dict=$build/words -artifact_prefix="$build/$target-" -print_final_stats=1 2>"$log" &&
+    -len_control=20 -entropic_scale_per_exec_time=1 -dict=$build/words \
+    -artifact_prefix="$build/$target-" -print_final_stats=1 2>"$log" &&
     ! grep -qx 'stat::accepted: 0' "$log"; then
     awk -v target="$target" '/^stat::number_of_executed/ { tried = $2 } /^stat::accepted/ { accepted = $2 }
       END { printf "%-16s %9d inputs, %8d accepted\n", target, tried, accepted }' "$log"

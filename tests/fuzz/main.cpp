@@ -26,6 +26,13 @@ std::string with_bytes_changed(std::string text) {
   return text;
 }
 
+/// Left to itself, libFuzzer changes stretches as long as half of a log, and seldom just one word of a row.
+std::string with_one_line_changed(std::string text, unsigned seed) {
+  const auto start = text.rfind('\n', std::minstd_rand(seed)() % text.size()) + 1;
+  const auto line = text.substr(start, text.find('\n', start) - start);
+  return text.replace(start, line.size(), with_bytes_changed(line));
+}
+
 /// Changes to bytes seldom leave JSON whole, so they alone would hardly ever try a value of another type.
 std::string with_one_value_changed(Json document, unsigned seed) {
   static const auto odd_values = Json::parse(
@@ -44,6 +51,13 @@ std::string with_one_value_changed(Json document, unsigned seed) {
   else
     chosen = random() % 2 == 0 ? other : odd_values[random() % odd_values.size()];
   return dump_json(document);
+}
+
+/// Empty if the input is neither JSON nor lines.
+std::string with_one_part_changed(const std::string& input, unsigned seed) {
+  auto document = Json::parse(input, nullptr, false);
+  if (document.is_structured()) return with_one_value_changed(std::move(document), seed);
+  return input.find('\n') == input.npos ? "" : with_one_line_changed(input, seed);
 }
 
 }  // namespace
@@ -76,8 +90,7 @@ extern "C" int LLVMFuzzerTestOneInput(const std::uint8_t* bytes, std::size_t siz
 
 extern "C" std::size_t LLVMFuzzerCustomMutator(std::uint8_t* bytes, std::size_t size, std::size_t most,
                                                unsigned seed) {
-  const auto document = seed % 3 != 0 ? Json::parse(bytes, bytes + size, nullptr, false) : Json();
-  const auto changed = document.is_structured() ? fuzz::with_one_value_changed(document, seed) : "";
+  const auto changed = seed % 3 == 0 ? "" : fuzz::with_one_part_changed({bytes, bytes + size}, seed);
   if (changed.empty() || changed.size() > most) return LLVMFuzzerMutate(bytes, size, most);
   std::ranges::copy(changed, bytes);
   return changed.size();

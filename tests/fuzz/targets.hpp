@@ -28,9 +28,10 @@ inline void require(bool holds, const std::string& evidence = "",
 template <class Read, class Write>
 auto round_trip(const std::string& input, Read read, Write write) {
   auto value = read(input);
-  const std::string printed = write(value);
+  const auto& printed = write(value);
   try {
-    const std::string again = write(read(printed));
+    const auto reread = read(printed);
+    const auto& again = write(reread);
     require(again == printed, "printed once and twice:\n" + printed + '\n' + again);
   } catch (const InvalidInput& error) {
     require(false, printed + " is refused: " + error.what());
