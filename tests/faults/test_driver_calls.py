@@ -15,7 +15,7 @@ from support.sim import MIB
 SOURCE = "".join(file.read_text() for file in (ROOT / "tests/sim").glob("*.cpp"))
 CALLS = {*re.findall(r"OFFER\(\s*(\w+)", SOURCE), *re.findall(r"^nvmlReturn_t (nvml\w+)", SOURCE, re.M)}
 # The calls whose failure leaves memory on the card until the worker exits.
-FREEING = {"cuMemFree", "cuMemFreeHost"}
+FREEING = {"cuMemFree", "cuCtxSetCurrent"}
 
 GPU = {"memory_bytes": 8 * MIB, "memory": 5, "h2d": 2, "d2h": 2, "duplex": 1, "peer": 2}
 MONITOR = {"name": "nvtop", "memory_bytes": MIB}
