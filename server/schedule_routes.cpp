@@ -12,6 +12,7 @@ using storage::Connection;
 
 constexpr std::size_t most_schedules = 100;
 constexpr int firings_shown = 5;
+constexpr std::chrono::sys_days end_of_rfc_3339 = std::chrono::year{10000} / 1 / 1;
 
 Json schedule_json(const Services& services, const Scheduler::Entry& entry, Time after) {
   const auto& schedule = entry.schedule;
@@ -19,8 +20,11 @@ Json schedule_json(const Services& services, const Scheduler::Entry& entry, Time
   json["id"] = schedule.id;
   json["from_hub"] = entry.from_hub;
   auto& firings = json["next_firings"] = Json::array();
-  while (!schedule.paused && firings.size() < firings_shown)
-    firings.push_back(format_time(after = schedule.next_after(after)));
+  while (!schedule.paused && firings.size() < firings_shown) {
+    after = schedule.next_after(after);
+    if (after >= end_of_rfc_3339) break;
+    firings.push_back(format_time(after));
+  }
   auto& outcomes = json["last_outcomes"] = Json::array();
   for (const auto& task :
        services.database.read([&](Connection& db) { return storage::last_outcomes(db, schedule.id); })) {

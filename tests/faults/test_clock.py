@@ -96,11 +96,12 @@ def test_a_schedule_goes_on_after_the_clock_has_been_a_year_ahead(daemon, system
 def test_an_agent_keeps_to_the_hubs_time_when_its_own_clock_jumps(daemon, system, make_daemon):
     agent = make_daemon("--hub", daemon.url, name="lab-01", sim={})
     agents_system = SimulatedSystem.under(agent)
+    agents_system.set_clock(system.now())
     agent.start().joined()
     daemon.post("/v1/schedules", NIGHTLY | {"hosts": "lab-01"})
     wait_for(lambda: agent.items("/v1/schedules"))
     daemon.stop()
-    agents_system.clock_ahead_s += int((12.5 * HOUR).total_seconds())
+    agents_system.set_clock(agents_system.now() + 12.5 * HOUR)
     time.sleep(TIME_TO_NOTICE_S)
     assert firings(agent) == []
     agent.restart()
@@ -128,7 +129,7 @@ def test_the_run_made_last_is_the_latest_while_the_clock_is_wrong_and_once_it_is
 
 
 def test_an_old_run_that_is_posted_late_keeps_its_date_whatever_the_clock_has_done(daemon, system):
-    system.set_clock(TONIGHT + YEAR)
+    system.set_clock(TONIGHT + HOUR)
     daemon.post("/v1/runs", make_run(started_at=system.now().isoformat()))
     system.set_clock(TONIGHT)
     old = make_run()

@@ -146,11 +146,11 @@ def test_a_daemon_stops_on_a_full_disk_and_its_job_fails_at_the_next_start(daemo
 def test_wherever_the_room_runs_out_an_array_is_stored_whole_or_not_at_all(daemon):
     dice, system = dice_for("room"), SimulatedSystem.under(daemon)
     acknowledged = []
-    for _ in range(sized(4, 100)):
+    for _ in range(sized(6, 100)):
         daemon.start()
-        system.room_bytes = int(2 ** dice.uniform(8, sized(19, 22.5)))
+        system.room_bytes = int(2 ** dice.uniform(sized(16, 8), sized(19, 22.5)))
         while True:
-            runs = [random_run(dice, 200) for _ in range(dice.randint(1, 4))]
+            runs = [random_run(dice, 200) for _ in range(dice.randint(2, 8))]
             if (reply := daemon.unchecked().request("POST", "/v1/runs", runs)).status != 201:
                 break
             acknowledged += runs

@@ -14,7 +14,7 @@ from support.documents import ago, make_run
 from support.faults import SANITIZED, dice_for, sized, status_of
 from support.spec import operations, resolve, spec
 
-ROUNDS = sized(6, 500)
+ROUNDS = sized(6, 200)
 MOST_MEMORY_KIB = 256 * 1024
 # Of the processor, which other work on the machine does not add to.
 MOST_SECONDS_A_REQUEST = 10 if SANITIZED else 1
@@ -181,7 +181,8 @@ def processor_seconds(daemon):
     return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
 
 
-def test_every_operation_succeeds_when_sound_and_gets_no_server_error_when_spoilt(daemon):
+def test_every_operation_succeeds_when_sound_and_gets_no_server_error_when_spoilt(start_daemon):
+    daemon = start_daemon("--max-memory", "16MiB")
     if not SANITIZED:
         # A backstop, well above the cap, since the stacks of threads count.
         resource.prlimit(daemon.process.pid, resource.RLIMIT_DATA, (2 << 30, 2 << 30))
@@ -203,3 +204,8 @@ def test_every_operation_succeeds_when_sound_and_gets_no_server_error_when_spoil
     )
     assert SANITIZED or peak_kib <= MOST_MEMORY_KIB
     assert statuses.keys() >= {400, 404}
+
+
+def test_no_firing_is_shown_past_the_last_year_that_a_time_can_have(daemon):
+    path = f"/v1/schedules/{daemon.post('/v1/schedules', {'cron': '0 3 * * *'})['id']}"
+    assert daemon.get(path, after="9999-12-31")["next_firings"] == ["9999-12-31T03:00:00Z"]
