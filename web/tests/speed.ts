@@ -1,14 +1,18 @@
-// tests/bench/show_speed.py seeds a daemon and runs this. Each load is in a new profile, with nothing cached.
+// Prints the milliseconds from navigation to paint of each view, for tests/bench. Nothing is cached between loads.
 
 import { launch, setting } from "./browser.ts";
 
 const views = {
   fleet: "table.heat",
   "fleet?rows=GPUs": "table.heat",
-  "gpu?host=node-001": ".meter",
+  [`gpu?host=${setting("host")}`]: ".meter",
   "compare?by=driver.version": ".ratio",
   history: "canvas",
+  jobs: "main form",
+  schedules: "main form",
+  api: "main details",
 };
+const results: Record<string, number[]> = {};
 const browser = await launch();
 for (const [view, sign] of Object.entries(views)) {
   const times: number[] = [];
@@ -24,7 +28,7 @@ for (const [view, sign] of Object.entries(views)) {
     times.push(Math.round(await painted));
     await page.close();
   }
-  times.sort((a, b) => a - b);
-  console.log(`#/${view}: median ${times[2]} ms from navigation to paint, slowest ${times[4]} ms`);
+  results[view] = times;
 }
+console.log(JSON.stringify(results));
 await browser.close();

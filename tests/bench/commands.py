@@ -1,0 +1,81 @@
+"""Times every command, from starting its process to its exit, and every view of the dashboard."""
+
+import json
+import re
+import shutil
+
+from support.browser import drive
+from support.daemon import gpumem
+
+from bench.endpoints import HOST, LOG
+from bench.fleet import H2D
+
+PLAIN = [
+    *("hosts", "gpus", "runs", "jobs", "benchmarks", "findings", "outliers", "changes", "manual", "completion"),
+    "schedule list",
+    f"check --host {HOST}",
+    f"advice --host {HOST}",
+    f"report --host {HOST}",
+    f"history --series {H2D}",
+    "compare --by driver.version",
+]
+
+
+def command(hub, words, *more, **options):
+    with hub.timing(f"gpumem {words}"):
+        done = hub.cli(*words.split(), *more, status=None, **options)
+    assert done.returncode == 0 or words.startswith("check"), done.stderr
+    return done.stdout
+
+
+def read(hub):
+    for words in PLAIN:
+        command(hub, words)
+
+
+def write(hub):
+    """Leaves the fleet as it found it."""
+    made = json.loads(command(hub, "run --benchmarks api.launch --json"))["runs"]
+    name = json.loads(hub.new_runs(1)[0])["id"]
+    command(hub, "import", "--host", name, "-", stdin=LOG.decode())
+    for run in made + hub.items("/v1/runs", where=f"host.name={name}"):
+        hub.delete(f"/v1/runs/{run['id']}")
+    finding = hub.get("/v1/findings", limit=1)["items"][0]["id"]
+    command(hub, "acknowledge", finding)
+    hub.delete(f"/v1/findings/{finding}/acknowledgement")
+    for words in ("pause", "resume", "token list"):
+        command(hub, words, "--data", hub.data)
+
+
+def whole_history(hub):
+    """These take time in proportion to what is stored, or to the simulated card."""
+    export, copy, restored = (hub.folder / name for name in ("export.json", "copy.db", "restored"))
+    export.write_text(command(hub, f"export --where host.name={HOST}"))
+    command(hub, "report", export)
+    command(hub, "backup", "--data", hub.data, copy)
+    command(hub, "restore", "--data", restored, copy)
+    command(hub, "init", "--data", restored)
+    command(hub, "selftest", env=hub.machine.env)
+    copy.unlink()
+    shutil.rmtree(restored)
+
+
+def start(hub):
+    """The database's pages are in the system's cache."""
+    hub.stop()
+    with hub.timing("gpumem serve, to its first verdict"):
+        with hub.timing("gpumem serve"):
+            hub.launch()
+            while "listening on" not in hub.log():
+                assert hub.process.poll() is None, hub.log()
+        hub.ask("GET", f"/v1/check?host={HOST}")
+
+
+def views(hub):
+    for name, times in json.loads(drive("speed.ts", url=hub.url, host=HOST)).items():
+        hub.times[f"view {name}"] += [milliseconds / 1000 for milliseconds in times]
+
+
+def untimed(hub):
+    listed = re.findall(r"^  (\w+)  ", gpumem("--help").stdout.partition("SUBCOMMANDS")[2], re.MULTILINE)
+    return {f"gpumem {name}" for name in listed} - {" ".join(name.split()[:2]) for name in hub.times}
