@@ -3,12 +3,15 @@
 #include <algorithm>
 #include <cmath>
 #include <format>
+#include <ranges>
 #include <set>
 
 #include "analysis/reports.hpp"
+#include "analysis/rules.hpp"
 #include "analysis/words.hpp"
 #include "model/catalogue.hpp"
 #include "model/ceilings.hpp"
+#include "model/pattern.hpp"
 #include "model/selection.hpp"
 
 namespace gpumem::analysis {
@@ -31,23 +34,36 @@ struct Latest {
             return !facts.contains(key) || fact_text(facts, key) == fact_text(profile.facts(), key);
           });
     };
-    for (const auto& run : profile.track->runs) {
-      if (is_same_set_up(*run->facts)) add(fleet, *run);
+    std::map<const Facts*, bool> counts;
+    std::set<const void*> lists_read;
+    std::set<const void*> gaps_read;
+    for (const auto& run : profile.track->runs | std::views::reverse) {
+      const auto [entry, is_new] = counts.try_emplace(run->facts.get());
+      if (is_new) entry->second = is_same_set_up(*run->facts);
+      if (!entry->second) continue;
+      if (!lists_read.contains(run->series.get()) && add_values(fleet, *run))
+        lists_read.insert(run->series.get());
+      for (const auto& gap : run->gaps) {
+        if (gap.status != Status::unsupported || !gaps_read.insert(gap.series.get()).second) continue;
+        for (const auto id : *gap.series) unsupported.try_emplace(fleet.series(id).title(), gap.reason);
+      }
     }
+    for (const auto& failure : profile.failures) values.erase(fleet.series(failure.series).title());
   }
 
-  void add(const Fleet& fleet, const RunRecord& run) {
+  /// Those that no later run has given. Returns whether all could be believed.
+  bool add_values(const Fleet& fleet, const RunRecord& run) {
+    bool is_sound = true;
     for (std::size_t i = 0; i < run.values.size(); ++i) {
       const auto& key = fleet.series((*run.series)[i]);
-      const auto ceiling = physical_ceiling(key.name, *run.facts);
-      if (is_above_ceiling(run.values[i], ceiling)) continue;
-      values[key.title()] = run.values[i];
+      if (is_above_ceiling(run.values[i], physical_ceiling(key.name, *run.facts))) {
+        is_sound = false;
+        continue;
+      }
+      values.try_emplace(key.title(), run.values[i]);
       if (key.name.starts_with(round_trip)) patterns.insert(key.params);
     }
-    for (const auto& gap : run.gaps) {
-      if (gap.status != Status::unsupported) continue;
-      for (const auto id : *gap.series) unsupported[fleet.series(id).title()] = gap.reason;
-    }
+    return is_sound;
   }
 
   std::optional<double> find(const std::string& title) const {
@@ -93,9 +109,9 @@ class Adviser {
  public:
   explicit Adviser(const Latest& latest) : latest_(latest) {}
 
-  Json advise(const Json& round_trips) {
+  Json advise(const Json& round_trips, const Observation& seen) {
     for (const auto& trip : round_trips) on_strategies(trip);
-    on_fallback();
+    if (managed_zero_copy_fallback(seen)) on_fallback();
     for (const auto& [way, words] : {std::pair{"h2d", "to the GPU"}, {"d2h", "from the GPU"}})
       on_prefetch(way, words);
     on_pinning();
@@ -156,7 +172,7 @@ class Adviser {
     const auto name = [](const Json& entry) { return entry["strategy"].get<std::string>(); };
     const double runner_up = ranked[1]["times_slower"];
     const auto& pattern = trip["pattern"];
-    const auto size = pattern.is_null() ? Json(20 * megabyte) : pattern.value("size", Json());
+    const auto size = pattern.is_null() ? Json(Pattern{}.size) : pattern.value("size", Json());
     say("fastest_strategy",
         std::format(
             "For {} {}round trip, {} is fastest at {} a round{}; {} takes {} as long",
@@ -169,9 +185,8 @@ class Adviser {
 
   void on_fallback() {
     const std::vector<std::string> series{"managed.resident", "zero_copy.read", "device.read"};
-    if (!has(series) || at("device.read") < 4 * at("zero_copy.read") ||
-        at("managed.resident") > 1.5 * at("zero_copy.read"))
-      return;
+    // The rule also holds where only small objects stay on the host.
+    if (!has(series) || 3 * at("managed.resident") >= at("device.read")) return;
     say("avoid_managed",
         std::format("Managed data stays in host memory here, and kernels read it at {} against {}: copy it "
                     "to device memory "
@@ -254,7 +269,7 @@ Json advice_item(const Fleet& fleet, const Profile& profile) {
       profile.measured != nullptr ? Json(format_time(profile.measured->started_at)) : Json();
   item["round_trips"] = Json::array();
   for (const auto& params : latest.patterns) item["round_trips"].push_back(rank_strategies(latest, params));
-  item["advice"] = Adviser(latest).advise(item["round_trips"]);
+  item["advice"] = Adviser(latest).advise(item["round_trips"], Observation(fleet, profile));
 
   static const auto wanted = select_named(advice_job()["benchmarks"]);
   Json job{{"hosts", {profile.host}}, {"benchmarks", Json::array()}};

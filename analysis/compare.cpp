@@ -3,95 +3,21 @@
 #include <algorithm>
 #include <format>
 
-#include "analysis/effect.hpp"
+#include "analysis/matching.hpp"
 #include "analysis/set_ups.hpp"
 #include "model/error.hpp"
 
 namespace gpumem::analysis {
 namespace {
 
-using Cells = std::vector<const Cell*>;
-
 constexpr std::size_t most_listed = 20;
 
 /// Whoever groups by one of these asks how unlike hardware differs, so unlike hardware is no confounder.
 bool names_machines(std::string_view by) {
-  return is_identity(by) || by == "run.id" || by == "job.id" || by == "gpu.model" || by == "gpu.mig" ||
-         by == "gpu.memory_bytes";
+  return is_identity(by) || is_id(by) || by == "gpu.model" || by == "gpu.mig" || by == "gpu.memory_bytes";
 }
 
-auto flavour_of(const Cell& cell) { return std::pair{cell.series, cell.member->source}; }
-
-/// The newest cell of each method version and source, newest first.
-Cells flavours(const std::vector<Cell>& cells) {
-  Cells newest;
-  for (const auto& cell : cells) {
-    const auto found = std::ranges::find(newest, flavour_of(cell), [](auto* c) { return flavour_of(*c); });
-    if (found == newest.end()) {
-      newest.push_back(&cell);
-    } else if (cell.last_at > (*found)->last_at) {
-      *found = &cell;
-    }
-  }
-  std::ranges::stable_sort(newest, std::greater{}, &Cell::last_at);
-  return newest;
-}
-
-/// A cell of each side: of the newest method version and source that both have, else each side's newest.
-std::pair<const Cell*, const Cell*> choose_flavours(const std::vector<Cell>& baseline,
-                                                    const std::vector<Cell>& group) {
-  const auto before = flavours(baseline);
-  const auto after = flavours(group);
-  for (const auto* cell : after) {
-    for (const auto* other : before) {
-      if (flavour_of(*cell) == flavour_of(*other)) return {other, cell};
-    }
-  }
-  return {before.front(), after.front()};
-}
-
-Cells cells_like(const Cell& example, const std::vector<Cell>& cells) {
-  Cells alike;
-  for (const auto& cell : cells) {
-    if (flavour_of(cell) == flavour_of(example)) alike.push_back(&cell);
-  }
-  return alike;
-}
-
-/// Sorts both sides, and gives the stretches of them that match.
-std::vector<Stratum> strata_by(Matching matching, Cells& baseline, Cells& group) {
-  const auto key = [matching](const Cell* cell) {
-    const auto& member = *cell->member;
-    return std::array{member.gpu, member.kind, member.model, 0}.at(static_cast<std::size_t>(matching));
-  };
-  for (auto* side : {&baseline, &group}) {
-    if (!std::ranges::is_sorted(*side, {}, key)) std::ranges::stable_sort(*side, {}, key);
-  }
-  std::vector<Stratum> strata;
-  auto other = baseline.begin();
-  for (auto first = group.begin(); first != group.end();) {
-    const int wanted = key(*first);
-    const auto past = [&](const Cell* cell) { return key(cell) > wanted; };
-    const auto last = std::find_if(first, group.end(), past);
-    other = std::find_if(other, baseline.end(), [&](const Cell* cell) { return key(cell) >= wanted; });
-    const auto other_last = std::find_if(other, baseline.end(), past);
-    if (other != other_last) strata.push_back({{other, other_last}, {first, last}});
-    first = last;
-  }
-  return strata;
-}
-
-/// The closest matching that the sides allow. A few cards that changed sides do not make a paired study.
-std::pair<Matching, std::vector<Stratum>> match(Cells& baseline, Cells& group) {
-  auto pairs = strata_by(Matching::gpu, baseline, group);
-  if (2 * pairs.size() >= group.size()) return {Matching::gpu, std::move(pairs)};
-  for (const auto matching : {Matching::kind, Matching::model}) {
-    if (auto strata = strata_by(matching, baseline, group); !strata.empty()) return {matching, strata};
-  }
-  return {Matching::nothing, strata_by(Matching::nothing, baseline, group)};
-}
-
-bool is_one_model(const Cells& cells) {
+bool is_one_model(const CellList& cells) {
   return std::ranges::all_of(cells,
                              [&](auto* cell) { return cell->member->model == cells[0]->member->model; });
 }
@@ -161,9 +87,8 @@ class Comparer {
     for (const auto& [title, series] : baseline_.series) {
       auto lapses = series.lapses;
       std::erase_if(lapses, [&](const Lapse& lapse) {
-        const bool was_passed_over =
-            lapse.gap->status == Status::skipped || lapse.gap->status == Status::disturbed;
-        return was_passed_over || !lapse.member->is_present || !worked_in(baseline_, title, *lapse.member);
+        return lapse.gap->was_passed_over() || !lapse.member->is_present ||
+               !worked_in(baseline_, title, *lapse.member);
       });
       result_.verdict = std::max(result_.verdict, note_lapses(title, baseline_, lapses, false));
     }
@@ -222,9 +147,8 @@ class Comparer {
   }
 
   /// Whether a side should have a series that the other side has in these cells. Before and after on the same
-  /// GPUs,
-  /// it owes only what those very GPUs have measured. Other machines owe no series with `params`, such as a
-  /// peer's.
+  /// GPUs, it owes only what those very GPUs have measured. Other machines owe no series with `params`, such
+  /// as a peer's.
   bool is_owed(const Side& side, const Side& other, const std::vector<Cell>& cells) const {
     if (cells.empty()) return false;
     if (std::ranges::any_of(cells, [&](const Cell& cell) { return side.gpus.contains(cell.member->gpu); }))
@@ -289,7 +213,7 @@ class Comparer {
     }
   }
 
-  SeriesComparison compare_cells(const SeriesKey& key, Cells baseline, Cells group,
+  SeriesComparison compare_cells(const SeriesKey& key, CellList baseline, CellList group,
                                  bool is_one_source) const {
     const auto [matching, strata] = match(baseline, group);
     SeriesComparison series{.key = key, .matched_by = matching};
@@ -327,7 +251,7 @@ class Comparer {
 
 const Side& choose_baseline(const Sides& sides, const CompareQuery& query) {
   if (!query.baseline) {
-    if (names_machines(query.by) && query.by != "run.id" && query.by != "job.id") {
+    if (names_machines(query.by) && !is_id(query.by)) {
       return sides.groups.begin()->second;
     }
     return std::ranges::min_element(sides.groups, {}, [](auto& side) { return side.second.group.first_at; })

@@ -12,6 +12,9 @@ namespace gpumem::analysis {
 
 constexpr std::size_t max_groups = 2000;
 
+/// Whether runs are grouped by an id of their own, and not by a fact.
+inline bool is_id(std::string_view by) { return by == "run.id" || by == "job.id"; }
+
 struct CompareQuery {
   std::string by;  ///< A fact, `run.id` or `job.id`.
   /// If absent: the first by name of groups that are machines, else the oldest.
@@ -81,6 +84,6 @@ struct Comparison {
 /// Throws InvalidInput for an unknown fact or baseline, or past `max_groups`.
 Comparison compare(const Fleet& fleet, const CompareQuery& query);
 
-void to_json(Json& json, const Comparison& comparison);
+std::string json_text(const Comparison& comparison);
 
 }  // namespace gpumem::analysis

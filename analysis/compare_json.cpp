@@ -1,23 +1,21 @@
 #include "analysis/compare.hpp"
+#include "model/json_writer.hpp"
 
 namespace gpumem::analysis {
 namespace {
 
-Json json_of(const SeriesComparison& series) {
-  // Assigning members one by one takes a third of the time of an initialiser list, and there can be 100,000.
-  Json json;
-  describe_series(json, series.key);
-  json["baseline"] = series.baseline;
-  json["value"] = series.value;
-  json["ratio"] = series.ratio ? Json(*series.ratio) : Json();
-  json["interval"] = series.interval ? Json(*series.interval) : Json();
-  json["verdict"] = name_of(series.verdict);
-  json["matched_by"] = name_of(series.matched_by);
-  json["baseline_runs"] = series.baseline_runs;
-  json["runs"] = series.runs;
-  if (!series.reason.empty()) json["reason"] = series.reason;
-  if (series.runs_needed > 0) json["runs_needed"] = series.runs_needed;
-  return json;
+void write_series(JsonWriter& out, const SeriesComparison& series) {
+  out.begin_object().member("name", series.key.name).member("unit", series.key.unit);
+  if (!series.key.params.empty()) out.key("params").raw(series.key.params);
+  out.member("baseline", series.baseline).member("value", series.value);
+  out.member("ratio", series.ratio ? Json(*series.ratio) : Json());
+  out.member("interval", series.interval ? Json(*series.interval) : Json());
+  out.member("verdict", std::string_view(name_of(series.verdict)));
+  out.member("matched_by", std::string_view(name_of(series.matched_by)));
+  out.member("baseline_runs", Json(series.baseline_runs)).member("runs", Json(series.runs));
+  if (!series.reason.empty()) out.member("reason", series.reason);
+  if (series.runs_needed > 0) out.member("runs_needed", series.runs_needed);
+  out.end_object();
 }
 
 Json json_of(const Group& group) {
@@ -39,23 +37,22 @@ Json json_of(const Missing& missing) {
 
 }  // namespace
 
-void to_json(Json& json, const Comparison& comparison) {
+std::string json_text(const Comparison& comparison) {
   const auto& baseline = comparison.baseline;
-  json = {{"by", comparison.by},
-          {"baseline", baseline ? Json(baseline->name) : Json()},
-          {"baseline_group", baseline ? json_of(*baseline) : Json()},
-          {"verdict", name_of(comparison.verdict)},
-          {"summary", comparison.summary},
-          {"groups", Json::array()},
-          {"missing", Json::array()}};
-  for (const auto& missing : comparison.missing) json["missing"].push_back(json_of(missing));
+  JsonWriter out;
+  out.begin_object().member("by", comparison.by).member("baseline", baseline ? Json(baseline->name) : Json());
+  out.member("baseline_group", baseline ? json_of(*baseline) : Json());
+  out.member("verdict", std::string_view(name_of(comparison.verdict))).member("summary", comparison.summary);
+  out.key("missing").begin_array();
+  for (const auto& missing : comparison.missing) out.value(json_of(missing));
+  out.end_array().key("groups").begin_array();
   for (const auto& group : comparison.groups) {
-    auto& entry = json["groups"].emplace_back(json_of(group));
-    entry["verdict"] = name_of(group.verdict);
-    entry["differing_facts"] = group.differing_facts;
-    auto& series = entry["series"] = Json::array();
-    for (const auto& one : group.series) series.push_back(json_of(one));
+    out.begin_object().members(json_of(group)).member("verdict", std::string_view(name_of(group.verdict)));
+    out.member("differing_facts", group.differing_facts).key("series").begin_array();
+    for (const auto& series : group.series) write_series(out, series);
+    out.end_array().end_object();
   }
+  return out.end_array().end_object().take();
 }
 
 }  // namespace gpumem::analysis

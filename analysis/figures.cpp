@@ -8,20 +8,9 @@
 namespace gpumem::analysis {
 namespace {
 
-Json entry_for(const SeriesKey& key) {
-  Json entry;
-  entry["series"] = key.name;
-  if (!key.params.empty()) entry["params"] = parse_json(key.params);
-  return entry;
-}
-
-Json figure_entry(const SeriesKey& key, const Trace& trace) {
-  auto entry = entry_for(key);
-  entry["value"] = trace.latest;
-  entry["unit"] = key.unit;
-  entry["at"] = format_time(trace.run->started_at);
-  if (const auto ceiling = physical_ceiling(key.name, *trace.run->facts)) entry["ceiling"] = *ceiling;
-  return entry;
+JsonWriter& begin_entry(JsonWriter& out, const SeriesKey& key) {
+  out.begin_object().member("series", key.name);
+  return key.params.empty() ? out : out.key("params").raw(key.params);
 }
 
 struct Miss {
@@ -35,8 +24,8 @@ std::map<std::string, Miss> latest_misses(const Fleet& fleet, const Profile& pro
   std::set<const void*> seen;
   for (const auto& run : profile.track->runs | std::views::reverse) {
     for (const auto& gap : run->gaps) {
-      const bool is_passing = gap.status == Status::skipped || gap.status == Status::disturbed;
-      if ((is_passing && run.get() != profile.latest) || !seen.insert(gap.series.get()).second) continue;
+      if ((gap.was_passed_over() && run.get() != profile.latest) || !seen.insert(gap.series.get()).second)
+        continue;
       for (const auto id : *gap.series) misses.try_emplace(fleet.series(id).title(), run.get(), &gap);
     }
   }
@@ -45,32 +34,47 @@ std::map<std::string, Miss> latest_misses(const Fleet& fleet, const Profile& pro
 
 }  // namespace
 
-Json figures_item(const Fleet& fleet, const Profile& profile) {
-  auto misses = latest_misses(fleet, profile);
-  Json::array_t figures;
+FigureWriter::FigureWriter(const Fleet& fleet, const std::vector<std::string>& patterns) : fleet_(fleet) {
   for (const auto id : fleet.series_in_order()) {
+    const auto& key = fleet.series(id);
+    if (is_selected(patterns, key.name)) columns_.push_back({id, key.title(), find_series(key.name)});
+  }
+}
+
+void FigureWriter::write(JsonWriter& out, const Profile& profile) const {
+  const auto& last = profile.measured ? *profile.measured : *profile.latest;
+  const auto last_at = format_time(last.started_at);
+  const auto time_of = [&](const RunRecord* run) {
+    return run == &last ? last_at : format_time(run->started_at);
+  };
+  out.begin_object().members(subject_of(profile)).member("started_at", last_at);
+  out.key("facts").begin_object().members(profile.facts()).end_object().key("measurements").begin_array();
+  auto misses = latest_misses(fleet_, profile);
+  for (const auto& [id, title, known] : columns_) {
     const auto* trace = profile.find(id);
     if (trace == nullptr || !trace->current) continue;
-    const auto miss = misses.find(fleet.series(id).title());
+    const auto miss = misses.find(title);
     const bool has_stopped = miss != misses.end() && miss->second.gap->status == Status::failed &&
                              miss->second.run->started_at > trace->run->started_at;
     if (has_stopped) continue;
     if (miss != misses.end()) misses.erase(miss);
-    figures.push_back(figure_entry(fleet.series(id), *trace));
+    const auto& key = fleet_.series(id);
+    begin_entry(out, key)
+        .member("value", trace->latest)
+        .member("unit", key.unit)
+        .member("at", time_of(trace->run));
+    if (const auto ceiling = known ? physical_ceiling(*known, *trace->run->facts) : std::nullopt)
+      out.member("ceiling", *ceiling);
+    out.end_object();
   }
-  for (const auto id : fleet.series_in_order()) {
-    const auto miss = misses.extract(fleet.series(id).title());
+  for (const auto& [id, title, known] : columns_) {
+    const auto miss = misses.extract(title);
     if (miss.empty()) continue;
-    auto& entry = figures.emplace_back(entry_for(fleet.series(id)));
-    entry["status"] = name_of(miss.mapped().gap->status);
-    entry["reason"] = miss.mapped().gap->reason;
-    entry["at"] = format_time(miss.mapped().run->started_at);
+    const auto& [run, gap] = miss.mapped();
+    begin_entry(out, fleet_.series(id)).member("status", std::string_view(name_of(gap->status)));
+    out.member("reason", gap->reason).member("at", time_of(run)).end_object();
   }
-  auto item = subject_of(profile);
-  item["started_at"] = format_time((profile.measured ? profile.measured : profile.latest)->started_at);
-  item["facts"] = profile.facts();
-  item["measurements"] = std::move(figures);
-  return item;
+  out.end_array().end_object();
 }
 
 }  // namespace gpumem::analysis

@@ -10,15 +10,10 @@
 namespace gpumem::analysis {
 namespace {
 
-/// FNV-1a, since ids are stored and must not change with the standard library.
 std::string id_of(const std::string& code, const Profile& profile, bool of_hardware) {
   const auto system = of_hardware ? "" : text_of(profile.facts(), "os.type");
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char byte :
-       join({code, profile.host, profile.track->gpu, system, profile.source}, "\n")) {
-    hash = (hash ^ byte) * 0x100000001b3;
-  }
-  return std::format("{:016x}", hash);
+  return std::format(
+      "{:016x}", stable_hash(join({code, profile.host, profile.track->gpu, system, profile.source}, "\n")));
 }
 
 /// After a swap, the card's last run elsewhere and the last run of the slot's previous card say whose fault

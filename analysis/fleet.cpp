@@ -1,6 +1,9 @@
 #include "analysis/fleet.hpp"
 
 #include <algorithm>
+#include <atomic>
+#include <future>
+#include <thread>
 #include <unordered_map>
 
 #include "model/catalogue.hpp"
@@ -20,15 +23,36 @@ std::vector<SeriesId> in_catalogue_order(const std::vector<SeriesKey>& series) {
   return ids;
 }
 
+/// `profiles` has a place for each track. A hub's whole fleet is shared among a few threads.
+void work_out_missing(Profiles& profiles, const History& history, std::size_t window) {
+  constexpr std::size_t tracks_per_thread = 64;
+  constexpr std::size_t most_threads = 8;
+  std::atomic<std::size_t> next = 0;
+  const auto work = [&] {
+    for (auto i = next++; i < profiles.size(); i = next++) {
+      if (!profiles[i])
+        profiles[i] = std::make_shared<const Profile>(profile_of(history.tracks[i], history.series, window));
+    }
+  };
+  const auto missing = static_cast<std::size_t>(std::ranges::count(profiles, nullptr));
+  const auto threads =
+      std::min<std::size_t>({missing / tracks_per_thread, std::thread::hardware_concurrency(), most_threads});
+  std::vector<std::future<void>> others;
+  while (others.size() + 1 < threads) others.push_back(std::async(std::launch::async, work));
+  work();
+  for (auto& other : others) other.get();
+}
+
 Profiles profiles_of(const History& history, const Fleet* earlier, std::size_t window) {
   std::unordered_map<const Track*, std::shared_ptr<const Profile>> known;
   if (earlier != nullptr) {
     for (const auto& profile : earlier->profiles()) known[profile->track.get()] = profile;
   }
+  Profiles all;
+  for (const auto& track : history.tracks) all.push_back(known[track.get()]);
+  work_out_missing(all, history, window);
   std::multimap<std::pair<std::string_view, double>, std::shared_ptr<const Profile>> ordered;
-  for (const auto& track : history.tracks) {
-    auto& profile = known[track.get()];
-    if (!profile) profile = std::make_shared<const Profile>(profile_of(track, history.series, window));
+  for (const auto& profile : all) {
     ordered.emplace(
         std::pair{std::string_view(profile->host), fact_number(profile->facts(), "gpu.index").value_or(-1)},
         profile);

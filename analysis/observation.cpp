@@ -22,7 +22,8 @@ Observation::Observation(const Fleet& fleet, const Profile& profile)
   if (profile.measured == profile.latest || !readings_.contains("throttle_reasons")) return;
   // A card that others are using may well be hot. Only a brake counts whatever the card is doing.
   auto& reasons = readings_["throttle_reasons"];
-  if (dump_json(reasons).find("brake") == std::string::npos) {
+  const auto is_brake = [](const Json& reason) { return reason == "power_brake" || reason == "hw_thermal"; };
+  if (std::none_of(reasons.begin(), reasons.end(), is_brake)) {
     reasons = profile.measured ? readings_of(*run_).value("throttle_reasons", Json()) : Json();
   }
 }

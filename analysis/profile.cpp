@@ -18,12 +18,6 @@ bool has_gpu_figures(const RunRecord& run, const Keys& series) {
   return std::ranges::any_of(*run.series, [&](SeriesId id) { return is_of_gpu(series[id]); });
 }
 
-bool was_passed_over(const RunRecord& run) {
-  return std::ranges::any_of(run.gaps, [](const Gap& gap) {
-    return gap.status == Status::skipped || gap.status == Status::disturbed;
-  });
-}
-
 bool has_failed(const RunRecord& run) {
   return std::ranges::any_of(run.gaps, [](const Gap& gap) { return gap.status == Status::failed; });
 }
@@ -178,7 +172,8 @@ Profile profile_of(std::shared_ptr<const Track> track, const Keys& series, std::
   for (const auto& run : track->runs) {
     const bool has_figures = is_lone_host ? !run->values.empty() : has_gpu_figures(*run, series);
     if (has_figures) measured.push_back(profile.measured = run.get());
-    if (has_figures || has_failed(*run) || !was_passed_over(*run)) profile.tried = run.get();
+    if (has_figures || has_failed(*run) || std::ranges::none_of(run->gaps, &Gap::was_passed_over))
+      profile.tried = run.get();
   }
   const auto set_ups = set_ups_of(measured);
   profile.host = host_of(*profile.latest);

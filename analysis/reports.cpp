@@ -16,21 +16,6 @@ Json fact_or_null(const Facts& facts, std::string_view key) {
   return found == facts.end() ? Json() : found->second;
 }
 
-/// The GPUs asked about, and the hosts asked about that have none.
-std::vector<const Profile*> subjects(const Fleet& fleet, const Focus& focus) {
-  std::set<std::string_view> with_gpus;
-  for (const auto& profile : fleet.profiles()) {
-    if (!profile->track->gpu.empty()) with_gpus.insert(profile->host);
-  }
-  std::vector<const Profile*> wanted;
-  for (const auto& profile : fleet.profiles()) {
-    if (profile->track->gpu.empty() && with_gpus.contains(profile->host)) continue;
-    if (!focus.departed.contains(profile.get()) && is_wanted(focus.filter, profile->facts(), *profile->track))
-      wanted.push_back(profile.get());
-  }
-  return wanted;
-}
-
 std::vector<const Outlier*> outliers_of(const Fleet& fleet, const Profile& profile, const Focus& focus) {
   std::vector<const Outlier*> selected;
   for (const auto& outlier : fleet.peers().standing(profile).outliers) {
@@ -75,27 +60,40 @@ Json step_of(const Change& change) {
 }
 
 /// The timeline's points that fit, oldest first. With no `since`, only the last of them.
-Json points_of(const Fleet& fleet, const Timeline& timeline, const Filter& filter) {
+void write_points(JsonWriter& out, const Fleet& fleet, const Timeline& timeline, const Filter& filter) {
   RunFilter fits(filter);
-  Json::array_t points;
+  std::vector<std::tuple<const RunRecord*, double, int>> points;
   for (const auto& run : timeline.profile->track->runs | std::views::reverse) {
-    if (!filter.since && points.size() == history_window) break;
+    if (!filter.since && points.size() >= history_window) break;
     if (!fits(*run)) continue;
     for (const auto* trace : timeline.traces) {
-      const auto value = value_in(*run, trace->series);
-      if (!value) continue;
-      auto& point = points.emplace_back();
-      point["at"] = format_time(run->started_at);
-      point["value"] = *value;
-      point["run"] = run->id;
-      point["method"] = fleet.series(trace->series).method;
+      if (const auto value = value_in(*run, trace->series))
+        points.emplace_back(run.get(), *value, fleet.series(trace->series).method);
     }
   }
-  std::ranges::reverse(points);
-  return points;
+  out.begin_array();
+  for (const auto& [run, value, method] : points | std::views::reverse) {
+    out.begin_object().member("at", format_time(run->started_at)).member("value", value);
+    out.member("run", run->id).member("method", method).end_object();
+  }
+  out.end_array();
 }
 
 }  // namespace
+
+std::vector<const Profile*> subjects(const Fleet& fleet, const Focus& focus) {
+  std::set<std::string_view> with_gpus;
+  for (const auto& profile : fleet.profiles()) {
+    if (!profile->track->gpu.empty()) with_gpus.insert(profile->host);
+  }
+  std::vector<const Profile*> wanted;
+  for (const auto& profile : fleet.profiles()) {
+    if (profile->track->gpu.empty() && with_gpus.contains(profile->host)) continue;
+    if (!focus.departed.contains(profile.get()) && is_wanted(focus.filter, profile->facts(), *profile->track))
+      wanted.push_back(profile.get());
+  }
+  return wanted;
+}
 
 Json subject_of(const Profile& profile) {
   Json json;
@@ -211,10 +209,10 @@ std::vector<Timeline> find_timelines(const Fleet& fleet, const std::string& seri
   return timelines;
 }
 
-Json timeline_item(const Fleet& fleet, const Timeline& timeline, const Filter& filter) {
+void write_timeline(JsonWriter& out, const Fleet& fleet, const Timeline& timeline, const Filter& filter) {
   auto item = subject_of(*timeline.profile);
   describe_series(item, fleet.series(timeline.traces.front()->series));
-  item["points"] = points_of(fleet, timeline, filter);
+
   item["steps"] = item["drifts"] = item["fact_changes"] = Json::array();
   RunFilter fits(filter);
   std::multimap<Time, const Change*> changes;
@@ -229,7 +227,8 @@ Json timeline_item(const Fleet& fleet, const Timeline& timeline, const Filter& f
   for (const auto& change : timeline.profile->fact_changes) {
     if (fits(*change.run)) item["fact_changes"].push_back(change);
   }
-  return item;
+  write_points(out.begin_object().members(item).key("points"), fleet, timeline, filter);
+  out.end_object();
 }
 
 }  // namespace gpumem::analysis

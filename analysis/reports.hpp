@@ -7,6 +7,7 @@
 #include "analysis/fleet.hpp"
 #include "model/filter.hpp"
 #include "model/inventory.hpp"
+#include "model/json_writer.hpp"
 
 namespace gpumem::analysis {
 
@@ -25,6 +26,9 @@ struct NotJudged {
   const GpuEntry* unmeasured = nullptr;  ///< In place of `profile`, for a GPU that has no run.
 };
 void to_json(Json& json, const NotJudged& entry);
+
+/// The GPUs asked about, and the hosts asked about that have none.
+std::vector<const Profile*> subjects(const Fleet& fleet, const Focus& focus);
 
 /// An object with `host`, `gpu`, `gpu_index` and `model`, which are null where unknown, `os` and `source`.
 Json subject_of(const Profile& profile);
@@ -55,6 +59,6 @@ struct Timeline {
 };
 
 std::vector<Timeline> find_timelines(const Fleet& fleet, const std::string& series, const Filter& filter);
-Json timeline_item(const Fleet& fleet, const Timeline& timeline, const Filter& filter);
+void write_timeline(JsonWriter& out, const Fleet& fleet, const Timeline& timeline, const Filter& filter);
 
 }  // namespace gpumem::analysis

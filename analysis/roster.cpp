@@ -82,8 +82,8 @@ const Profile& Roster::freshest(const Profile& profile) const {
 bool Roster::is_replaced(const Profile& profile) const {
   if (profile.stays.empty()) return false;
   const bool has_address = profile.facts().contains("gpu.pci_address");
-  const bool is_slice = fact_text(profile.facts(), "gpu.mig").value_or("off") != "off";
-  const auto left_at = seen_at(profile) + (is_slice ? session_gap : std::chrono::minutes(0));
+  const auto left_at =
+      seen_at(profile) + (is_mig_slice(profile.facts()) ? session_gap : std::chrono::minutes(0));
   return std::ranges::any_of(values_at(by_slot_, profile.stays.back().slot), [&](const auto& occupant) {
     const auto& [other, stay] = occupant;
     const bool is_new_here =
@@ -198,7 +198,7 @@ std::optional<Finding> Roster::absence(const Profile& profile) const {
 }
 
 const RunRecord* Roster::predecessor(const Profile& profile) const {
-  if (profile.stays.empty() || fact_text(profile.facts(), "gpu.mig").value_or("off") != "off") return nullptr;
+  if (profile.stays.empty() || is_mig_slice(profile.facts())) return nullptr;
   const auto& own = profile.stays.back();
   const RunRecord* last = nullptr;
   for (const auto& [other, stay] : values_at(by_slot_, own.slot)) {

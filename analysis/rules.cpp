@@ -200,6 +200,8 @@ std::optional<Finding> managed_limited(const Observation& seen) {
                  .evidence = managed_facts(seen)};
 }
 
+}  // namespace
+
 /// A second pass at the link's speed and far from the memory's, or small objects as far away as the host's.
 std::optional<Finding> managed_zero_copy_fallback(const Observation& seen) {
   const auto resident = seen.figure("managed.resident");
@@ -232,8 +234,6 @@ std::optional<Finding> managed_zero_copy_fallback(const Observation& seen) {
           "explicit copies.",
       .evidence = evidence_of({resident, link, device, objects, remote}, managed_facts(seen))};
 }
-
-}  // namespace
 
 const std::vector<Rule>& rules() {
   static const std::vector<std::string> over_link{"copy.h2d.*",  "copy.d2h.*", "zero_copy.*", "managed.*",

@@ -71,6 +71,7 @@ struct Explanation {
 std::optional<Finding> link_degraded(const Observation& seen);
 std::optional<Finding> slot_limited(const Observation& seen);
 std::optional<Finding> upstream_bottleneck(const Observation& seen);
+std::optional<Finding> managed_zero_copy_fallback(const Observation& seen);
 
 /// What a GPU's failed and impossible measurements come to.
 std::vector<Finding> failure_findings(const Fleet& fleet, const Profile& profile);

@@ -30,7 +30,7 @@ std::string text_of(const Facts& facts, std::string_view key) { return fact_text
 std::string model_of(const Facts& facts, std::string_view ignored) {
   // Runs that name no GPU measure the host.
   return part(facts, gpu_identity(facts).empty() ? "cpu.model" : "gpu.model", ignored) +
-         (text_of(facts, "gpu.mig") == "off" ? "\n" : part(facts, "gpu.mig", ignored));
+         (is_mig_slice(facts) ? part(facts, "gpu.mig", ignored) : "\n");
 }
 
 std::string kind_of(const Facts& facts, std::string_view ignored) {

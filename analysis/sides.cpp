@@ -116,7 +116,7 @@ class Gatherer {
   }
 
   void add_track(const Profile& profile) {
-    const bool by_id = query_.by == "run.id" || query_.by == "job.id";
+    const bool by_id = is_id(query_.by);
     RunFilter fits(query_.filter);
     std::map<std::optional<std::string>, Runs> grouped;
     const RunRecord* latest = nullptr;
@@ -215,12 +215,21 @@ class Gatherer {
       side.series[title].lapses.push_back({&member, gap, worked[title]});
   }
 
+  /// The places in a list of the series that are compared.
+  const std::vector<std::size_t>& selected_in(const std::vector<SeriesId>& list) {
+    const auto [entry, is_new] = selected_.try_emplace(&list);
+    for (std::size_t place = 0; is_new && place < list.size(); ++place) {
+      if (title_of_[list[place]] != unselected) entry->second.push_back(place);
+    }
+    return entry->second;
+  }
+
   bool take_values(const RunRecord& run, std::vector<SeriesId>& present, std::vector<bool>& tried) {
     bool is_used = false;
-    for (std::size_t i = 0; i < run.values.size(); ++i) {
+    for (const auto i : selected_in(*run.series)) {
       const auto id = (*run.series)[i];
       auto& gathered = values_[id];
-      if (title_of_[id] == unselected || gathered.values.size() == window_) continue;
+      if (gathered.values.size() == window_) continue;
       if (gathered.values.empty()) {
         present.push_back(id);
         tried[title_of_[id]] = true;
@@ -248,6 +257,7 @@ class Gatherer {
   std::size_t window_;
   Sides sides_;
   std::vector<std::size_t> title_of_;
+  std::map<const void*, std::vector<std::size_t>> selected_;
   std::vector<double> signs_;
   std::vector<Values> values_;
   std::vector<double> scratch_;

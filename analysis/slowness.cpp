@@ -39,7 +39,7 @@ void add_below_ceilings(const Observation& seen, const Profile& profile, Slows& 
     add(seen.figure(series), link.generation >= 3 && link.width >= 8 ? 0.5 : 0.4);
   }
   // A MIG slice has an unknown share of the card's bus.
-  if (const auto mig = text_of(profile.facts(), "gpu.mig"); mig.empty() || mig == "off" || mig == "false") {
+  if (!is_mig_slice(profile.facts())) {
     add(seen.highest({"device.read", "device.copy", "device.triad", "copy.d2d"}), 0.5);
   }
 }

@@ -104,7 +104,7 @@ bool is_impossible(const Point& point, const SeriesKey& key) {
   auto at_best = *point.run->facts;
   if (const auto card = fact_number(at_best, "pcie.card_generation")) at_best["pcie.generation"] = *card;
   if (const auto card = fact_number(at_best, "pcie.card_width")) at_best["pcie.width"] = *card;
-  return is_above_ceiling(point.value, physical_ceiling(key.name, at_best).value_or(0));
+  return is_above_ceiling(point.value, physical_ceiling(key.name, at_best));
 }
 
 }  // namespace
@@ -133,6 +133,7 @@ Trace trace_of(std::span<const Point> points, const SeriesKey& key, Time settled
   std::size_t level_from = 0;
   std::size_t best_from = 0;
   for (const auto& shift : find_shifts(costs, sessions, sigma)) {
+    if (shift.provisional && trace.fickle && !is_sure(shift, trace)) continue;
     const auto& change = trace.changes.emplace_back(
         Change{.previous = points[std::max<std::size_t>(shift.first, 1) - 1].run,
                .run = points[shift.first].run,

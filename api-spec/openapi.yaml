@@ -963,6 +963,7 @@ paths:
       description: The latest value of every series on the set-up as it now is, with its time and any physical ceiling.
       security: [{token: [read]}, {token: [run]}, {token: [admin]}]
       parameters:
+        - $ref: '#/components/parameters/seriesPatterns'
         - $ref: '#/components/parameters/where'
         - $ref: '#/components/parameters/analysisLimit'
         - $ref: '#/components/parameters/cursor'

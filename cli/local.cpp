@@ -74,8 +74,11 @@ Results judge_here(const std::vector<Run>& runs) {
   const analysis::Circumstances circumstances{.now = now(), .max_age = std::chrono::years(200)};
   const auto findings = analysis::find_findings(fleet, {}, circumstances);
   Results results{.findings = findings.items, .not_judged = findings.not_judged};
+  const analysis::FigureWriter figures(fleet);
   for (const auto& profile : fleet.profiles()) {
-    results.runs.push_back(analysis::figures_item(fleet, *profile));
+    JsonWriter out;
+    figures.write(out, *profile);
+    results.runs.push_back(Json::parse(out.take()));
     if (profile->has_gpu_figures) results.advice.push_back(analysis::advice_item(fleet, *profile));
   }
   return results;

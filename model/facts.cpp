@@ -33,6 +33,11 @@ std::string gpu_identity(const Facts& facts) {
   return fact_text(facts, "host.name").value_or("") + "/" + index.value_or("0");
 }
 
+bool is_mig_slice(const Facts& facts) {
+  const auto mig = fact_text(facts, "gpu.mig").value_or("");
+  return !mig.empty() && mig != "off" && mig != "false";
+}
+
 bool selects_gpu(std::string_view selector, const Facts& facts) {
   return fact_text(facts, "gpu.uuid") == selector || fact_text(facts, "gpu.index") == selector;
 }

@@ -20,6 +20,8 @@ std::optional<double> fact_number(const Facts& facts, std::string_view key);
 /// Which GPU these facts describe: its UUID, else `HOST/INDEX`. Empty for a run of the host alone.
 std::string gpu_identity(const Facts& facts);
 
+bool is_mig_slice(const Facts& facts);
+
 /// Whether a job's `gpus` entry, an index or a UUID, names the GPU with these facts.
 bool selects_gpu(std::string_view selector, const Facts& facts);
 

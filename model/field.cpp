@@ -21,7 +21,11 @@ void Field::expect(bool holds, std::string_view what) const {
 }
 
 std::string Field::path_to(std::string_view key) const {
-  return path_ + (path_.empty() ? "" : ".") + std::string(key.substr(0, 100));
+  key = key.substr(0, 100);
+  std::string path;
+  path.reserve(path_.size() + 1 + key.size());
+  path.append(path_).append(path_.empty() ? "" : ".").append(key);
+  return path;
 }
 
 const Json& Field::object() const {
@@ -64,12 +68,25 @@ std::vector<std::pair<std::string, Field>> Field::members(std::size_t most) cons
   return all;
 }
 
-std::vector<Field> Field::items(std::size_t most) const {
+const Json::array_t& Field::array(std::size_t most) const {
   expect(value_->is_array(), "an array");
   if (value_->size() > most) fail(std::format("has {} entries; the limit is {}", value_->size(), most));
+  return value_->get_ref<const Json::array_t&>();
+}
+
+std::vector<Field> Field::items(std::size_t most) const {
   std::vector<Field> all;
-  all.reserve(value_->size());
+  all.reserve(array(most).size());
   for (const auto& item : *value_) all.emplace_back(item, path_ + '[' + std::to_string(all.size()) + ']');
+  return all;
+}
+
+std::vector<double> Field::numbers(std::size_t most) const {
+  std::vector<double> all;
+  all.reserve(array(most).size());
+  // Only the item that is refused needs a path.
+  for (const auto& item : array(most))
+    all.push_back(item.is_number() ? item.get<double>() : items(most)[all.size()].number());
   return all;
 }
 

@@ -33,6 +33,7 @@ class Field {
   const Json& object() const;
   std::vector<std::pair<std::string, Field>> members(std::size_t most) const;
   std::vector<Field> items(std::size_t most) const;
+  std::vector<double> numbers(std::size_t most) const;
   /// A string of 1 to `most` bytes with no control characters.
   std::string name(std::size_t most = 256) const;
   std::string text() const;
@@ -61,6 +62,7 @@ class Field {
 
  private:
   void expect(bool holds, std::string_view what) const;
+  const Json::array_t& array(std::size_t most) const;
   std::string path_to(std::string_view key) const;
 
   const Json* value_;

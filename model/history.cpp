@@ -92,6 +92,13 @@ void HistoryBuilder::add(RunRecord record) {
   track->added.push_back(std::make_shared<const RunRecord>(std::move(record)));
 }
 
+void HistoryBuilder::forget(const std::string& gpu, const std::string& host) {
+  std::erase_if(tracks_, [&](const auto& track) {
+    return std::get<0>(track.first) == gpu && std::get<1>(track.first) == host;
+  });
+  track_of_facts_.clear();
+}
+
 History HistoryBuilder::build() {
   History history{.series = series_};
   for (auto& [key, growing] : tracks_) {

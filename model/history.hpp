@@ -44,6 +44,8 @@ struct Gap {
   std::optional<Cause> cause;
   std::string reason;
   SeriesList series;
+
+  bool was_passed_over() const { return status == Status::skipped || status == Status::disturbed; }
 };
 
 /// A run without its samples and details.
@@ -84,6 +86,8 @@ class HistoryBuilder {
   void add(const Run& run);
   /// The record's lists must come from this builder. Runs of one set-up should share their facts.
   void add(RunRecord record);
+  /// Drops every track of this GPU, or with no GPU those of this host alone.
+  void forget(const std::string& gpu, const std::string& host);
   History build();
 
   SeriesId series_id(const SeriesKey& key);

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "model/catalogue.hpp"
+#include "model/json_writer.hpp"
 
 namespace gpumem {
 namespace {
@@ -62,9 +63,7 @@ Measurement parse_measurement(const Field& field) {
   if (const auto method = field.find("method")) {
     measurement.method = static_cast<int>(method->integer(0, max_version));
   }
-  if (const auto samples = field.find("samples")) {
-    for (const auto& sample : samples->items(max_samples)) measurement.samples.push_back(sample.number());
-  }
+  if (const auto samples = field.find("samples")) measurement.samples = samples->numbers(max_samples);
   if (const auto details = field.find("details")) measurement.details = details->object();
   if (const auto params = field.find("params"); params && !params->object().empty()) {
     measurement.params = params->json();
@@ -103,7 +102,9 @@ Run parse_run(const Field& field) {
   if (const auto readings = field.find("readings")) run.readings = readings->object();
 
   std::unordered_set<std::string> seen;
-  for (const auto& item : field.at("measurements").items(max_measurements)) {
+  const auto items = field.at("measurements").items(max_measurements);
+  run.measurements.reserve(items.size());
+  for (const auto& item : items) {
     const auto& measurement = run.measurements.emplace_back(parse_measurement(item));
     if (!seen.insert(measurement.key()).second) {
       item.fail(quote(measurement.series) + " appears twice in this run; post repeats as separate runs");
@@ -112,28 +113,42 @@ Run parse_run(const Field& field) {
   return run;
 }
 
+void write_json(JsonWriter& out, const Measurement& measurement) {
+  // In the alphabet's order, since storage knows a list of series again by its text.
+  out.begin_object();
+  if (!measurement.details.is_null()) out.member("details", measurement.details);
+  if (measurement.method) out.member("method", *measurement.method);
+  if (!measurement.params.is_null()) out.member("params", measurement.params);
+  if (measurement.status != Status::ok || !measurement.reason.empty())
+    out.member("reason", measurement.reason);
+  if (!measurement.samples.empty()) out.member("samples", measurement.samples);
+  out.member("series", measurement.series);
+  if (measurement.status != Status::ok) out.member("status", std::string_view(name_of(measurement.status)));
+  if (!measurement.unit.empty()) out.member("unit", measurement.unit);
+  if (measurement.value) out.member("value", *measurement.value);
+  out.members(measurement.extra).end_object();
+}
+
+void write_own_members(JsonWriter& out, const Run& run) {
+  out.member("schema", run.schema).member("id", run.id);
+  if (!run.job.empty()) out.member("job", run.job);
+  out.member("started_at", format_time(run.started_at)).members(run.extra).key("measurements").begin_array();
+  for (const auto& measurement : run.measurements) write_json(out, measurement);
+  out.end_array();
+}
+
 void to_json(Json& json, const Measurement& measurement) {
-  json = measurement.extra;
-  json["series"] = measurement.series;
-  if (measurement.status != Status::ok) json["status"] = name_of(measurement.status);
-  if (measurement.value) json["value"] = *measurement.value;
-  if (!measurement.unit.empty()) json["unit"] = measurement.unit;
-  if (measurement.method) json["method"] = *measurement.method;
-  if (measurement.status != Status::ok || !measurement.reason.empty()) json["reason"] = measurement.reason;
-  if (!measurement.samples.empty()) json["samples"] = measurement.samples;
-  if (!measurement.details.is_null()) json["details"] = measurement.details;
-  if (!measurement.params.is_null()) json["params"] = measurement.params;
+  JsonWriter out;
+  write_json(out, measurement);
+  json = Json::parse(out.take());
 }
 
 void to_json(Json& json, const Run& run) {
-  json = run.extra;
-  json["schema"] = run.schema;
-  json["id"] = run.id;
-  if (!run.job.empty()) json["job"] = run.job;
-  json["started_at"] = format_time(run.started_at);
+  JsonWriter out;
+  write_own_members(out.begin_object(), run);
+  json = Json::parse(out.end_object().take());
   json["facts"] = run.facts;
   if (!run.readings.is_null()) json["readings"] = run.readings;
-  json["measurements"] = run.measurements;
 }
 
 }  // namespace gpumem

@@ -69,6 +69,12 @@ Measurement parse_measurement(const Field& field);
 Facts parse_facts(const Field& field);
 Run parse_run(const Field& field);
 
+class JsonWriter;
+
+void write_json(JsonWriter& out, const Measurement& measurement);
+/// Writes all members but `facts` and `readings` into an open object.
+void write_own_members(JsonWriter& out, const Run& run);
+
 void to_json(Json& json, const Measurement& measurement);
 void to_json(Json& json, const Run& run);
 

@@ -14,9 +14,8 @@ constexpr seconds grace = minutes(1);
 constexpr int longest_window_s = 86'400;
 
 /// FNV-1a with a final mix. Unlike std::hash, it is the same in every build.
-std::uint64_t stable_hash(std::string_view text) {
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
+std::uint64_t mixed_hash(std::string_view text) {
+  const auto hash = stable_hash(text);
   return ((hash ^ (hash >> 32)) * 0x9e3779b97f4a7c15) >> 16;
 }
 
@@ -45,7 +44,7 @@ std::string Schedule::job_id(Time firing) const { return std::format("{}-{:%Y%m%
 
 Time Schedule::opens_at(Time firing, std::string_view host) const {
   const auto span = static_cast<std::uint64_t>(milliseconds(spread).count());
-  return firing + milliseconds(span == 0 ? 0 : stable_hash(std::string(host) + id) % span);
+  return firing + milliseconds(span == 0 ? 0 : mixed_hash(std::string(host) + id) % span);
 }
 
 Time Schedule::closes_at(Time firing, std::string_view host) const {

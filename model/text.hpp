@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -16,5 +17,12 @@ std::string join(const std::vector<std::string>& parts, std::string_view separat
 
 /// The cure for an unknown name: `did you mean "x"?` when one is close, else the choices.
 std::string suggest(std::string_view unknown, const std::vector<std::string>& known);
+
+/// FNV-1a, for hashes that are stored or shared, and so must not change with the standard library.
+constexpr std::uint64_t stable_hash(std::string_view text) {
+  std::uint64_t hash = 0xcbf29ce484222325;
+  for (const unsigned char byte : text) hash = (hash ^ byte) * 0x100000001b3;
+  return hash;
+}
 
 }  // namespace gpumem

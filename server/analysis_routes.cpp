@@ -1,8 +1,10 @@
 #include <algorithm>
 #include <format>
 
+#include "analysis/advice.hpp"
 #include "analysis/compare.hpp"
 #include "analysis/events.hpp"
+#include "analysis/figures.hpp"
 #include "analysis/roster.hpp"
 #include "model/catalogue.hpp"
 #include "model/error.hpp"
@@ -56,7 +58,7 @@ Reply compare(const Services& services, const Request& request) {
                                .series = series_asked(services, request)};
   query.tolerance = request.number("tolerance", 0.03, 1).value_or(query.tolerance);
   const auto fleet = services.analyst.reaching({.filter = query.filter, .series = query.series});
-  return Json(analysis::compare(*fleet, query));
+  return {analysis::json_text(analysis::compare(*fleet, query)) + '\n', "application/json"};
 }
 
 Reply history(const Services& services, const Request& request) {
@@ -66,7 +68,9 @@ Reply history(const Services& services, const Request& request) {
   const storage::Reach reach{.filter = request.filter(), .series = series_asked(services, request)};
   const auto fleet = services.analyst.reaching(reach);
   return page(request, 100, analysis::find_timelines(*fleet, reach.series.front(), reach.filter),
-              [&](const auto& timeline) { return analysis::timeline_item(*fleet, timeline, reach.filter); });
+              [&](JsonWriter& out, const auto& timeline) {
+                analysis::write_timeline(out, *fleet, timeline, reach.filter);
+              });
 }
 
 Reply outliers(const Services& services, const Request& request) {
@@ -92,6 +96,30 @@ Reply standings(const Services& services, const Request& request) {
               {{"series", std::move(columns)}});
 }
 
+Reply figures(const Services& services, const Request& request) {
+  const auto fleet = services.analyst.current();
+  const auto focus = present_focus(services, request, *fleet);
+  const analysis::FigureWriter writer(*fleet, focus.series);
+  return page(request, 100, analysis::subjects(*fleet, focus),
+              [&](JsonWriter& out, const auto* profile) { writer.write(out, *profile); });
+}
+
+Reply advice(const Services& services, const Request& request) {
+  const auto filter = request.filter();
+  const auto fleet = services.analyst.reaching({.filter = {.until = filter.until}});
+  auto gpus = analysis::subjects(*fleet, present_focus(services, request, *fleet));
+  std::erase_if(gpus,
+                [](const auto* profile) { return !profile->has_gpu_figures && profile->track->gpu.empty(); });
+  Json rest;
+  if (gpus.empty()) {
+    rest["summary"] = "No such GPU has been measured. POST next_job to /v1/jobs, and ask again.";
+    rest["next_job"] = analysis::advice_job();
+    if (filter.patterns.contains("host.name")) rest["next_job"]["hosts"] = filter.patterns.at("host.name");
+  }
+  return page(
+      request, 20, gpus, [&](const auto* profile) { return analysis::advice_item(*fleet, *profile); }, rest);
+}
+
 Reply changes(const Services& services, const Request& request) {
   const analysis::Focus focus{request.filter(), series_asked(services, request)};
   const auto fleet = services.analyst.reaching({.filter = focus.filter});
@@ -115,12 +143,11 @@ Reply findings(const Services& services, const Request& request) {
   const auto fleet = fleet_at(services, filter);
   const auto circumstances = circumstances_of(services, filter.until);
   auto found = analysis::find_findings(*fleet, filter, circumstances);
-  Json reply{{"not_judged", found.not_judged}, {"counts", counts_of(found)}};
+  const Json reply{{"not_judged", found.not_judged}, {"counts", counts_of(found)}};
   std::erase_if(found.items, [&](const auto& finding) {
     return finding.severity < least || acknowledged == (finding.acknowledgement == nullptr);
   });
-  return page(
-      request, 1000, found.items, [](const auto& finding) { return Json(finding); }, std::move(reply));
+  return page(request, 1000, found.items, [](const auto& finding) { return Json(finding); }, reply);
 }
 
 Reply acknowledge(const Services& services, const Request& request) {
@@ -189,6 +216,8 @@ void add_analysis_routes(Api& api, const Services& services) {
   api.get("/v1/history", Scope::read, listing, serve(history));
   api.get("/v1/outliers", Scope::read, listing, serve(outliers));
   api.get("/v1/standings", Scope::read, listing, serve(standings));
+  api.get("/v1/figures", Scope::read, {"series", "where", "limit", "cursor"}, serve(figures));
+  api.get("/v1/advice", Scope::read, {"where", "since", "until", "limit", "cursor"}, serve(advice));
   api.get("/v1/changes", Scope::read, listing, serve(changes));
   api.get("/v1/findings", Scope::read,
           {"severity", "acknowledged", "where", "since", "until", "limit", "cursor"}, serve(findings));

@@ -6,7 +6,7 @@
 #include <format>
 
 #include "model/error.hpp"
-#include "server/advice_routes.hpp"
+
 #include "server/agent.hpp"
 #include "server/analyst.hpp"
 #include "server/fleet.hpp"
@@ -53,7 +53,7 @@ void serve_from(storage::Database& database, const Settings& settings,
   api.get("/healthz", Scope::open, {}, [](const Request&) { return Json{{"status", "ok"}}; });
   for (const auto add :
        {add_job_routes, add_run_routes, add_inventory_routes, add_schedule_routes, add_fleet_routes,
-        add_analysis_routes, add_advice_routes, add_figure_routes, add_import_routes, add_dashboard_routes}) {
+        add_analysis_routes, add_metrics_route, add_import_routes, add_dashboard_routes}) {
     add(api, services);
   }
 

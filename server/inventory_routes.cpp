@@ -71,6 +71,8 @@ bool fits(const Filter& filter, const Facts& facts, const RunDates& runs) {
 
 /// The hosts that `wanted` picks, each with its GPUs.
 Json hosts_json(const Inventory& inventory, const std::function<bool(const HostEntry&)>& wanted) {
+  std::map<std::string_view, std::optional<Time>> last_runs;
+  for (const auto& gpu : inventory.gpus) last_runs[gpu.host] = std::max(last_runs[gpu.host], gpu.runs.last);
   std::map<std::string_view, Json> hosts;
   for (const auto& host : inventory.hosts) {
     if (wanted(host)) hosts[host.name] = host_json(host);
@@ -79,6 +81,10 @@ Json hosts_json(const Inventory& inventory, const std::function<bool(const HostE
     const auto host = hosts.find(gpu.host);
     if (host == hosts.end()) continue;
     if (gpu.status == GpuStatus::present) host->second["gpus"].push_back(gpu.id);
+    // Only a run tells the driver of a host that reports by itself.
+    if (const auto driver = gpu.facts->find("driver.version");
+        driver != gpu.facts->end() && gpu.runs.last == last_runs[gpu.host])
+      host->second["facts"].emplace(driver->first, driver->second);
     if (gpu.status == GpuStatus::missing) host->second["missing_gpus"].push_back(gpu.id);
   }
   auto items = Json::array();

@@ -1,5 +1,3 @@
-#include "server/metrics.hpp"
-
 #include <unistd.h>
 
 #include <cmath>
@@ -212,13 +210,19 @@ std::string daemon_metrics(const Services& services) {
   return text;
 }
 
-}  // namespace
-
 std::string metrics_text(const Services& services, Time started_at) {
   const auto fleet = services.analyst.current();
   const auto circumstances = circumstances_of(services);
   return figure_metrics(*fleet, circumstances) + finding_metrics(*fleet, circumstances) +
          inventory_metrics(circumstances) + daemon_metrics(services) + process_metrics(started_at);
+}
+
+}  // namespace
+
+void add_metrics_route(Api& api, const Services& services) {
+  api.get("/metrics", Scope::read, {}, [&services, started_at = now()](const Request&) {
+    return Reply(metrics_text(services, started_at), "text/plain; version=0.0.4; charset=utf-8");
+  });
 }
 
 }  // namespace gpumem::server

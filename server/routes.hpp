@@ -33,7 +33,8 @@ void add_inventory_routes(Api& api, const Services& services);
 void add_schedule_routes(Api& api, const Services& services);
 void add_fleet_routes(Api& api, const Services& services);
 void add_analysis_routes(Api& api, const Services& services);
-void add_figure_routes(Api& api, const Services& services);
+/// `/metrics` reads what is stored, and measures nothing.
+void add_metrics_route(Api& api, const Services& services);
 void add_import_routes(Api& api, const Services& services);
 void add_dashboard_routes(Api& api, const Services& services);
 

@@ -1,8 +1,9 @@
-#include <charconv>
+
 #include <format>
 
 #include "model/error.hpp"
 #include "server/enrolment.hpp"
+#include "server/paging.hpp"
 #include "server/routes.hpp"
 #include "storage/run_search.hpp"
 
@@ -42,23 +43,16 @@ Reply post_runs(const Services& services, const Request& request) {
   return {Json{{"items", items}, {"stored", stored}}, stored > 0 ? 201 : 200};
 }
 
-storage::RunPosition parse_cursor(const std::optional<std::string>& cursor) {
+storage::RunPosition position_of(const std::optional<std::string>& cursor) {
   if (!cursor) return {};
-  std::int64_t at = 0;
-  storage::RunNumber run = 0;
-  const auto* end = cursor->data() + cursor->size();
-  const auto first = std::from_chars(cursor->data(), end, at);
-  if (first.ec != std::errc{} || first.ptr == end || std::from_chars(first.ptr + 1, end, run).ptr != end) {
-    throw InvalidInput("cursor: " + quote(*cursor) +
-                       " is not one of ours; pass on the `next` of the page before");
-  }
+  const auto [at, run] = parse_cursor(*cursor);
   return {Time(Time::duration(at)), run};
 }
 
 Reply list_runs(const Services& services, const Request& request) {
   const auto filter = request.filter();
   const auto limit = request.limit(100, 1000);
-  const auto before = parse_cursor(request.param("cursor"));
+  const auto before = position_of(request.param("cursor"));
   return services.database.scan([&](Connection& db) {
     const auto found = storage::search_runs(db, services.database.fact_sets(), filter, limit + 1, before);
     std::vector<std::string> documents;

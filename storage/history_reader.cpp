@@ -93,9 +93,6 @@ class RecordReader {
 
 namespace {
 
-/// A GPU, or else a host alone.
-using Subject = std::pair<std::string, std::string>;
-
 Subject subject_of(const Facts& facts) {
   const auto gpu = gpu_identity(facts);
   return {gpu, gpu.empty() ? fact_text(facts, "host.name").value_or("") : ""};
@@ -117,6 +114,13 @@ std::vector<Stream> streams_before(Connection& db, FactSets& fact_sets, Time end
       "AS last FROM tracks AS t WHERE last IS NOT NULL ORDER BY last DESC",
       {end});
   while (row.next()) streams.push_back({row.integer(0), row.integer(1), fact_sets.get(db, row.integer(0))});
+  return streams;
+}
+
+std::vector<Stream> streams_of(const std::set<Subject>& subjects, Connection& db, FactSets& fact_sets,
+                               Time end) {
+  auto streams = streams_before(db, fact_sets, end);
+  std::erase_if(streams, [&](const Stream& stream) { return !subjects.contains(subject_of(*stream.facts)); });
   return streams;
 }
 
@@ -222,8 +226,13 @@ History RecentHistory::read() {
   version_ = database_.scan([&](Connection& db) {
     const auto version = runs_version(db);
     std::vector<RunNumber> runs;
-    if (reader && version.revision == version_.revision && version.last - version_.last <= most_runs_added) {
+    if (reader && version.last - version_.last <= most_runs_added) {
       for (auto run = version_.last + 1; run <= version.last; ++run) runs.push_back(run);
+      if (version.revision != version_.revision) {
+        const auto revised = revised_since(db, version_.revision);
+        for (const auto& [gpu, host] : revised) reader->builder.forget(gpu, host);
+        add_windows(db, streams_of(revised, db, database_.fact_sets(), Time::max()), Time::max(), runs);
+      }
     } else {
       reader = std::make_unique<RecordReader>(database_.fact_sets(), HistoryBuilder::Keep::default_windows);
       add_windows(db, streams_before(db, database_.fact_sets(), Time::max()), Time::max(), runs);
@@ -246,8 +255,7 @@ std::optional<History> reach_back(Database& database, const History& recent, con
     const auto named = named_runs(db, database.fact_sets(), recent, filter, unfit);
     if (unfit.empty()) return;
     const auto until = filter.until.value_or(Time::max());
-    auto streams = streams_before(db, database.fact_sets(), until);
-    std::erase_if(streams, [&](const Stream& stream) { return !unfit.contains(subject_of(*stream.facts)); });
+    const auto streams = streams_of(unfit, db, database.fact_sets(), until);
     std::vector<RunNumber> runs;
     if (filter.since) add_dated(db, streams, *filter.since, until, runs);
     // What came before the dates shows a step on their first night, and tells the noise.

@@ -27,8 +27,8 @@ class RecentHistory {
   explicit RecentHistory(Database& database);
   ~RecentHistory();
 
-  /// The history as it now is. While runs have only been added, it reads just those, and the tracks that got
-  /// none stay the same objects.
+  /// The history as it now is. It reads only new runs and the GPUs whose runs were revised; other tracks stay
+  /// the same objects.
   History read();
   /// That of the last `read`.
   RunsVersion version() const { return version_; }

@@ -30,8 +30,7 @@ void see_gpu(Connection& db, const std::string& host, const Sighting& sighting, 
 
 /// Of the cards that runs have shown in one slot, only the last is still there.
 void settle_slot(Connection& db, const std::string& host, const Facts& facts) {
-  const bool shares_its_slot = fact_text(facts, "gpu.mig").value_or("off") != "off";
-  if (shares_its_slot) return;
+  if (is_mig_slice(facts)) return;  // Slices share their slot.
   db.execute(
       "UPDATE gpus SET gone_at = iif(last_seen_at < latest, coalesce(gone_at, latest), NULL) "
       "FROM (SELECT max(last_seen_at) AS latest FROM gpus WHERE host = ?1 AND slot = ?2) "

@@ -64,8 +64,7 @@ void overtake_misdated(Connection& db, const Facts& facts, Time at) {
       db.execute("UPDATE runs INDEXED BY misdated_runs SET at = ?3 WHERE misdated AND at > ?3 AND" + its_own,
                  {gpu_identity(facts), fact_text(facts, "host.name"), place_misdated(db, facts, at)});
   if (moved == 0) return;
-  raise_runs_revision(db);
-  recount_runs(db, *fact_text(facts, "host.name"), gpu_identity(facts));
+  note_revision(db, *fact_text(facts, "host.name"), gpu_identity(facts));
 }
 
 }  // namespace gpumem::storage

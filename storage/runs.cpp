@@ -6,6 +6,7 @@
 #include <bit>
 #include <format>
 
+#include "model/json_writer.hpp"
 #include "storage/fact_sets.hpp"
 #include "storage/inventory.hpp"
 #include "storage/placement.hpp"
@@ -39,7 +40,7 @@ std::string decompress(std::string_view packed) {
 }
 
 /// What a measurement has in common with the same one on other nights.
-Json outline(const Measurement& measurement) {
+Measurement outline(const Measurement& measurement) {
   Measurement kept{.series = measurement.series,
                    .status = measurement.status,
                    .unit = measurement.unit,
@@ -87,21 +88,22 @@ bool same_content(Connection& db, RunNumber stored, const PackedRun& run) {
 PackedRun::PackedRun(const Run& run) : id(run.id), started_at(run.started_at), facts(run.facts) {
   if (!run.job.empty()) job = run.job;
   if (!run.readings.is_null()) readings = dump_json(run.readings);
-  auto measured = Json::array();
-  auto missed = Json::array();
+  JsonWriter measured;
+  JsonWriter missed;
+  measured.begin_array();
+  missed.begin_array();
   for (const auto& measurement : run.measurements) {
-    (measurement.status == Status::ok ? measured : missed).push_back(outline(measurement));
+    write_json(measurement.status == Status::ok ? measured : missed, outline(measurement));
     if (measurement.status != Status::ok) continue;
     const auto bytes = std::bit_cast<std::array<char, sizeof(double)>>(measurement.value.value());
     figures.append(bytes.data(), bytes.size());
   }
-  good = !measured.empty() && std::ranges::count(run.measurements, Status::failed, &Measurement::status) == 0;
-  series = dump_json(measured);
-  gaps = dump_json(missed);
-  Json rest = run;
-  rest.erase("facts");
-  rest.erase("readings");
-  body = compress(dump_json(rest));
+  good = !figures.empty() && std::ranges::count(run.measurements, Status::failed, &Measurement::status) == 0;
+  series = measured.end_array().take();
+  gaps = missed.end_array().take();
+  JsonWriter rest;
+  write_own_members(rest.begin_object(), run);
+  body = compress(rest.end_object().take());
 }
 
 Stored store_run(Connection& db, const PackedRun& run, const Receipt& receipt) {
@@ -166,12 +168,24 @@ void delete_run(Connection& db, RunNumber run) {
   const auto gpu = row.text(1);
   db.execute("INSERT INTO deleted_runs SELECT id FROM runs WHERE seq = ?", {run});
   db.execute("DELETE FROM runs WHERE seq = ?", {run});
-  raise_runs_revision(db);
+  note_revision(db, host, gpu);
+}
+
+void note_revision(Connection& db, const std::string& host, const std::string& gpu) {
+  db.execute("UPDATE state SET value = value + 1 WHERE name = 'runs_revision'");
+  db.execute("REPLACE INTO state VALUES ('revised ' || json_array(?1, iif(?1 = '', ?2, '')), ?3)",
+             {gpu, host, runs_revision(db)});
   recount_runs(db, host, gpu);
 }
 
-void raise_runs_revision(Connection& db) {
-  db.execute("UPDATE state SET value = value + 1 WHERE name = 'runs_revision'");
+std::set<Subject> revised_since(Connection& db, std::int64_t revision) {
+  std::set<Subject> subjects;
+  auto row = db.query(
+      "SELECT substr(name, 9) ->> 0, substr(name, 9) ->> 1 FROM state WHERE name GLOB 'revised *' AND value "
+      "> ?",
+      {revision});
+  while (row.next()) subjects.emplace(row.text(0), row.text(1));
+  return subjects;
 }
 
 std::int64_t runs_revision(Connection& db) {

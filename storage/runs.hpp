@@ -2,6 +2,7 @@
 
 #include <array>
 #include <optional>
+#include <set>
 #include <string>
 
 #include "model/run.hpp"
@@ -53,6 +54,11 @@ void delete_run(Connection& db, RunNumber run);
 
 /// Changes whenever a stored run is deleted or moved in time, and not when one is added.
 std::int64_t runs_revision(Connection& db);
-void raise_runs_revision(Connection& db);
+/// Raises it for runs of this GPU, or of this host alone, and brings the inventory into line.
+void note_revision(Connection& db, const std::string& host, const std::string& gpu);
+
+/// A GPU and no host, or else a host alone.
+using Subject = std::pair<std::string, std::string>;
+std::set<Subject> revised_since(Connection& db, std::int64_t revision);
 
 }  // namespace gpumem::storage

@@ -76,3 +76,22 @@ def test_the_zero_copy_fallback_is_advised_against_and_found(start_daemon):
     daemon.run_job(benchmarks=["managed.resident", "managed.small_objects", "zero_copy.*", "device.read"])
     assert "avoid_managed" in advice_by_code(daemon)
     assert "managed_zero_copy_fallback" in [finding["code"] for finding in daemon.items("/v1/findings")]
+
+
+def test_a_series_that_has_failed_since_is_no_longer_advised(daemon):
+    post(daemon, "a", {"managed.prefetch.h2d": 18, "managed.demand.h2d": 4}, days=2)
+    assert list(advice_by_code(daemon)) == ["prefetch"]
+    failure = {"series": "managed.prefetch.h2d", "status": "failed", "reason": "the data arrived wrong"}
+    daemon.post(
+        "/v1/runs", daemon.get("/v1/runs/a") | {"id": "b", "started_at": ago(), "measurements": [failure]}
+    )
+    assert advice_by_code(daemon) == {}
+
+
+def test_advice_avoids_managed_memory_exactly_where_the_finding_stands(daemon):
+    figures = {"managed.resident": 20, "zero_copy.read": 11, "device.read": 400}
+    post(daemon, "a", figures)
+    assert "avoid_managed" in advice_by_code(daemon)
+    assert [item["code"] for item in daemon.items("/v1/findings")] == ["managed_zero_copy_fallback"]
+    post(daemon, "b", figures, days=0, gpu_integrated=True)
+    assert advice_by_code(daemon) == {}

@@ -82,6 +82,11 @@ CASES = {
         None,
         "",
     ),
+    "busy and braked": (
+        unmeasured("skipped", "pid 7 uses it", "busy") | {"readings": {"throttle_reasons": ["hw_thermal"]}},
+        "fail throttled",
+        "",
+    ),
     "busy and hot": (
         unmeasured("skipped", "pid 7 uses it", "busy") | {"readings": {"throttle_reasons": ["sw_thermal"]}},
         None,

@@ -175,3 +175,9 @@ def test_a_wrong_clock_is_shown(hub):
     hub.post("/v1/agent/join", {"name": "lab-01", "identity": "i", "session": "s"})
     hub.post("/v1/agent/report", {"session": "s", "clock": ago(days=-1)})
     assert hub.get("/v1/hosts/lab-01")["clock_offset_s"] == pytest.approx(86400, abs=120)
+
+
+def test_a_host_that_reports_by_itself_has_the_driver_of_its_latest_run(start_daemon):
+    daemon = start_daemon(sim={"driver_version": "575.51"})
+    daemon.run_job()
+    assert daemon.get(f"/v1/hosts/{daemon.name}")["facts"]["driver.version"] == "575.51"

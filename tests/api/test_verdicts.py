@@ -190,3 +190,41 @@ def test_mistakes_are_refused_with_their_cure(daemon):
     assert daemon.items("/v1/baselines") == []
     daemon.refusal(404, "POST", "/v1/findings/none/acknowledgement")
     daemon.refusal(404, "DELETE", "/v1/baselines/none")
+
+
+@pytest.mark.parametrize(("latest", "is_step"), [(1.6, False), (0.5, True)])
+def test_one_run_of_a_series_that_rests_on_the_host_is_a_step_only_past_a_factor_of_three(
+    daemon, latest, is_step
+):
+    def touch(days, value):
+        return nights(days=days, figures={"host.first_touch": value})
+
+    daemon.post("/v1/runs", touch(range(1, 7), 3) + touch([0], latest))
+    assert bool(daemon.items("/v1/changes")) == is_step
+
+
+def test_after_deletions_the_answers_are_those_of_a_fresh_start(daemon):
+    lone = {"gpu.uuid": None, "gpu.index": None, "gpu.model": None}
+    fleet = [
+        nights("lab-01", range(125)),
+        nights("lab-02", range(3)),
+        nights("lab-03", [0]),
+        nights("cpu", range(3), lone),
+    ]
+    daemon.post("/v1/runs", [run for runs in fleet for run in runs])
+    assert len(daemon.items("/v1/history", series=H2D)) == 4
+    for runs in fleet[0], fleet[2], fleet[3]:
+        daemon.delete(f"/v1/runs/{runs[-1]['id']}")
+    history = daemon.items("/v1/history", series=H2D)
+    assert {item["host"]: len(item["points"]) for item in history} == {"lab-01": 120, "lab-02": 3, "cpu": 2}
+    assert daemon.restart().items("/v1/history", series=H2D) == history
+
+
+def test_latest_figures_can_be_narrowed_to_some_series(daemon):
+    runs = nights(days=range(3))
+    daemon.post("/v1/runs", runs)
+    [item] = daemon.items("/v1/figures", series="copy.*.pinned")
+    assert [(each["series"], each["value"]) for each in item["measurements"]] == [
+        (each["series"], each["value"]) for each in runs[-1]["measurements"][:2]
+    ]
+    assert "did you mean" in daemon.refusal(400, "GET", "/v1/figures?series=copy.h2d.pined")

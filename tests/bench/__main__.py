@@ -17,7 +17,11 @@ from bench.table import Table
 
 # What to do, how often, and whether the targets for growth hold it.
 PARTS = {
-    "queries": [(endpoints.read, 15, True), (endpoints.read_with_dates, 3, False), (endpoints.write, 7, False)],
+    "queries": [
+        (endpoints.read, 15, True),
+        (endpoints.read_with_dates, 3, False),
+        (endpoints.write, 7, False),
+    ],
     "commands": [(commands.read, 7, True), (commands.write, 5, False), (commands.whole_history, 1, False)],
     "start": [(commands.start, 7, True)],
     "views": [(commands.views, 1, True)],
@@ -29,7 +33,11 @@ def growth(hubs, name, grows, stays):
     """The most that the time rises from one size to the next."""
     pairs = itertools.pairwise(sorted(hubs, key=lambda hub: (stays(hub), grows(hub))))
     return max(
-        (median(large.times[name]) / median(small.times[name]) for small, large in pairs if stays(small) == stays(large)),
+        (
+            median(large.times[name]) / median(small.times[name])
+            for small, large in pairs
+            if stays(small) == stays(large)
+        ),
         default=1,
     )
 
@@ -42,7 +50,11 @@ def time_in_turn(hubs, table, work, rounds, has_targets):
     for name in (name for name in hubs[0].times if name not in known):
         by_nights = growth(hubs, name, grows=lambda hub: hub.nights, stays=lambda hub: hub.gpus)
         by_gpus = growth(hubs, name, grows=lambda hub: hub.gpus, stays=lambda hub: hub.nights)
-        ratios = (table.at_most(1.5, by_nights), table.at_most(12, by_gpus)) if has_targets else (by_nights, by_gpus)
+        ratios = (
+            (table.at_most(1.5, by_nights), table.at_most(12, by_gpus))
+            if has_targets
+            else (by_nights, by_gpus)
+        )
         table.row(f"`{name}`", *(1000 * median(hub.times[name]) for hub in hubs), *ratios)
 
 
@@ -51,12 +63,19 @@ def show_sizes(hubs, table):
         hub.restart()
         endpoints.read(hub)
     table.row("Memory after the default queries, MB", *(hub.megabytes() for hub in hubs), "", "")
-    sizes = ((hub.data / "gpumem.db").stat().st_size / (hub.gpus * hub.nights * len(fleet.SERIES)) for hub in hubs)
+    sizes = (
+        (hub.data / "gpumem.db").stat().st_size / (hub.gpus * hub.nights * len(fleet.SERIES)) for hub in hubs
+    )
     table.row("Bytes on disk for a measurement", *sizes, "", "")
 
 
 def measure(hubs, parts, table):
-    table.head("Median ms, at GPUs × nights", *(f"{hub.gpus} × {hub.nights}" for hub in hubs), "More nights", "More GPUs")
+    table.head(
+        "Median ms, at GPUs × nights",
+        *(f"{hub.gpus} × {hub.nights}" for hub in hubs),
+        "More nights",
+        "More GPUs",
+    )
     for name in parts:
         for step in PARTS.get(name, []):
             time_in_turn(hubs, table, *step)
@@ -75,7 +94,9 @@ def main():
     parser.add_argument("--gpus", type=int, nargs="+", default=[10, 100, 1000], help="at least 10")
     parser.add_argument("--nights", type=int, nargs="+", default=[36, 365], help="at least 31")
     parser.add_argument("--only", nargs="+", choices=[*PARTS, *OTHER_PARTS], default=[*PARTS, *OTHER_PARTS])
-    parser.add_argument("--keep", type=Path, help="a folder that keeps the fleets, for other calls on the same day")
+    parser.add_argument(
+        "--keep", type=Path, help="a folder that keeps the fleets, for other calls on the same day"
+    )
     options = parser.parse_args()
     table = Table()
     with tempfile.TemporaryDirectory() as name, contextlib.ExitStack() as stack:

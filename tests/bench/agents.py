@@ -16,10 +16,9 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from support.tls import make_certificate
-
 from bench import fleet
 from bench.hub import Hub
+from support.tls import make_certificate
 
 IDLE_S = 50  # Two rounds of polls.
 
@@ -147,7 +146,9 @@ async def load(hub, authority, prober, table):
             done.touch()
         took, used = time.monotonic() - start, processor_seconds(hub) - used
         worst = [max(taken, default="") for taken in (await times).values()]
-        table.row(title, took, 100 * used / took, hub.megabytes(), hub.megabytes("VmHWM"), worst[0], max(worst))
+        table.row(
+            title, took, 100 * used / took, hub.megabytes(), hub.megabytes("VmHWM"), worst[0], max(worst)
+        )
 
     async def count_connected():
         return sum(host["connected"] for host in (await ask("GET", "/v1/hosts?limit=100000"))["items"])
@@ -178,7 +179,15 @@ def measure(count, scratch, table):
     with ProcessPoolExecutor(1) as prober:
         prober.submit(int).result()
         for name, flags in (("HTTP", []), ("TLS", ["--tls-cert", certificate, "--tls-key", key])):
-            table.head(f"{count} agents over {name}", "Seconds", "% of a core", "MB", "Peak MB", "Worst `/healthz`, ms", "Worst query, ms")
+            table.head(
+                f"{count} agents over {name}",
+                "Seconds",
+                "% of a core",
+                "MB",
+                "Peak MB",
+                "Worst `/healthz`, ms",
+                "Worst query, ms",
+            )
             hub = Hub(count, 0, scratch / name, scratch / name)
             hub.flags = flags
             with hub:

@@ -4,14 +4,24 @@ import json
 import re
 import shutil
 
+from bench.endpoints import HOST, LOG
+from bench.fleet import H2D
 from support.browser import drive
 from support.daemon import gpumem
 
-from bench.endpoints import HOST, LOG
-from bench.fleet import H2D
-
 PLAIN = [
-    *("hosts", "gpus", "runs", "jobs", "benchmarks", "findings", "outliers", "changes", "manual", "completion"),
+    *(
+        "hosts",
+        "gpus",
+        "runs",
+        "jobs",
+        "benchmarks",
+        "findings",
+        "outliers",
+        "changes",
+        "manual",
+        "completion",
+    ),
     "schedule list",
     f"check --host {HOST}",
     f"advice --host {HOST}",

@@ -4,16 +4,18 @@ import json
 import re
 
 import yaml
+from bench.fleet import H2D, host_of
 from support.daemon import ROOT
 from support.documents import ago
-
-from bench.fleet import H2D, host_of
 
 HOST = host_of(0)
 LOG = (ROOT / "tests/fixtures/logs/nvbandwidth.txt").read_bytes()
 DEFAULT_QUERIES = [
     *("/", "/healthz", "/openapi.yaml", "/metrics"),
-    *(f"/v1/{name}" for name in ("benchmarks", "hosts", "gpus", "runs", "jobs", "schedules", "baselines", "delivery")),
+    *(
+        f"/v1/{name}"
+        for name in ("benchmarks", "hosts", "gpus", "runs", "jobs", "schedules", "baselines", "delivery")
+    ),
     *(f"/v1/{name}" for name in ("figures", "standings", "outliers", "findings", "changes", "advice")),
     f"/v1/check?host={HOST}",
     f"/v1/history?series={H2D}",
@@ -41,7 +43,11 @@ def read(hub):
 
 
 def read_with_dates(hub):
-    for query in ("/v1/changes?since={time}", "/v1/findings?until={time}", "/v1/compare?by=driver.version&since={time}"):
+    for query in (
+        "/v1/changes?since={time}",
+        "/v1/findings?until={time}",
+        "/v1/compare?by=driver.version&since={time}",
+    ):
         call(hub, "GET", query, ago(days=30), note=", 30 days ago")
     call(hub, "GET", f"/v1/history?series={H2D}&where=host.name={HOST}&since=2000-01-01")
 
@@ -62,7 +68,9 @@ def change_runs(hub):
 
 
 def change_jobs(hub):
-    job = call(hub, "POST", "/v1/jobs?wait=60", body={"benchmarks": ["api.launch"]}, note=", one simulated series")
+    job = call(
+        hub, "POST", "/v1/jobs?wait=60", body={"benchmarks": ["api.launch"]}, note=", one simulated series"
+    )
     call(hub, "GET", "/v1/jobs/{id}", job["id"])
     for run in job["runs"]:
         hub.delete(f"/v1/runs/{run['id']}")
@@ -86,12 +94,21 @@ def change_judgements(hub):
 
 
 def act_as_agent(hub):
-    hello = {"name": "agent", "identity": "agent", "session": "one", "secret": "0" * 64, "facts": {}, "gpus": []}
+    hello = {
+        "name": "agent",
+        "identity": "agent",
+        "session": "one",
+        "secret": "0" * 64,
+        "facts": {},
+        "gpus": [],
+    }
     call(hub, "POST", "/v1/agent/join", body=hello)
     hub.patch("/v1/hosts/agent", {"retired": False})
     job = call(hub, "POST", "/v1/jobs", body={"hosts": ["agent"]})["id"]
     call(hub, "POST", "/v1/agent/poll", body={"session": "one", "tasks": []})
-    call(hub, "POST", "/v1/agent/report", body={"session": "one", "tasks": [{"job": job, "status": "queued"}]})
+    call(
+        hub, "POST", "/v1/agent/report", body={"session": "one", "tasks": [{"job": job, "status": "queued"}]}
+    )
     call(hub, "DELETE", "/v1/jobs/{id}", job)
     hub.delete("/v1/hosts/agent")
 
@@ -99,5 +116,10 @@ def act_as_agent(hub):
 def untimed(hub):
     """The operations of the API's description that nothing here has timed."""
     paths = yaml.safe_load((ROOT / "api-spec/openapi.yaml").read_text())["paths"]
-    described = {f"{method.upper()} {path}" for path, item in paths.items() for method in item if method != "parameters"}
+    described = {
+        f"{method.upper()} {path}"
+        for path, item in paths.items()
+        for method in item
+        if method != "parameters"
+    }
     return described - {re.split(r"[?,]", name)[0] for name in hub.times}

@@ -33,13 +33,18 @@ def measurements(number, upgraded, narrow):
     dice = random.Random(f"{number} {upgraded} {narrow}")
 
     def one(place, model):
-        is_rate, is_link = model["unit"].endswith("/s"), model["series"].startswith(("copy.h2d", "copy.d2h", "zero_copy"))
+        is_rate, is_link = (
+            model["unit"].endswith("/s"),
+            model["series"].startswith(("copy.h2d", "copy.d2h", "zero_copy")),
+        )
         sigma = 0.003 * (1 if is_rate and model["value"] > 45 else 10 ** (place % 10 / 9))
         slowness = dice.lognormvariate(0, sigma) * (dice.uniform(1.05, 1.4) if dice.random() < 0.03 else 1)
         slowness *= 1.15 if upgraded and model["series"].startswith(("api.", "alloc.")) else 1
         slowness *= 2 if narrow and is_link and is_rate else 1
         level = model["value"] / slowness if is_rate else model["value"] * slowness
-        value, *samples = (float(f"{level * dice.gauss(1, sigma / 3):.5g}") for _ in [0, *model.get("samples", [])])
+        value, *samples = (
+            float(f"{level * dice.gauss(1, sigma / 3):.5g}") for _ in [0, *model.get("samples", [])]
+        )
         return model | {"value": value, "samples": samples}
 
     made = [one(place, model) for place, model in enumerate(SERIES)]

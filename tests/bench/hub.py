@@ -10,9 +10,8 @@ from collections import defaultdict
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from support.daemon import Daemon
-
 from bench import fleet
+from support.daemon import Daemon
 
 
 class Client:
@@ -27,13 +26,20 @@ class Client:
             with socket.create_connection((host, int(port))) as connection:
                 connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
                 self.file = connection.makefile("rwb")
-        self.file.write(f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n".encode() + body)
+        self.file.write(
+            f"{method} {path} HTTP/1.1\r\nHost: localhost\r\nContent-Length: {len(body)}\r\n\r\n".encode()
+            + body
+        )
         self.file.flush()
         head = b"".join(iter(self.next_line, b"\r\n")).decode()
         if "Transfer-Encoding: chunked" in head:
             reply = b"".join(iter(self.next_chunk, b""))
         else:
-            reply = self.file.read(int(length[1])) if (length := re.search(r"Content-Length: (\d+)", head)) else b""
+            reply = (
+                self.file.read(int(length[1]))
+                if (length := re.search(r"Content-Length: (\d+)", head))
+                else b""
+            )
         if "Connection: close" in head:
             self.close()
         assert head.startswith("HTTP/1.1 2"), f"{method} {path}: {reply[:500]}"
@@ -90,7 +96,9 @@ class Hub(Daemon):
             return
         runs = (fleet.run(gpu, night) for night in reversed(range(self.nights)) for gpu in range(self.gpus))
         for some in itertools.batched(runs, 1000, strict=False):
-            post_all(self.address, list(map(fleet.array, itertools.batched(some, 50, strict=False))), clients=2)
+            post_all(
+                self.address, list(map(fleet.array, itertools.batched(some, 50, strict=False))), clients=2
+            )
         (self.data / "seeded").touch()
 
     def new_runs(self, count):
@@ -107,4 +115,7 @@ class Hub(Daemon):
         return ask(self.address, method, path, body)
 
     def megabytes(self, key="VmRSS"):
-        return int(re.search(rf"{key}:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1]) * 1024e-6
+        return (
+            int(re.search(rf"{key}:\s+(\d+)", Path(f"/proc/{self.process.pid}/status").read_text())[1])
+            * 1024e-6
+        )

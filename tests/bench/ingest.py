@@ -34,7 +34,10 @@ def bare_rate(stored, bare, runs_per_commit):
         stored.execute(f"SELECT * FROM {table} ORDER BY rowid DESC LIMIT {RUNS}").fetchall()[::-1]
         for table in ("runs", "documents")
     ]
-    add_run, add_document = (f"INSERT INTO {table} VALUES ({','.join('?' * len(some[0]))})" for table, some in zip(("runs", "documents"), rows, strict=True))
+    add_run, add_document = (
+        f"INSERT INTO {table} VALUES ({','.join('?' * len(some[0]))})"
+        for table, some in zip(("runs", "documents"), rows, strict=True)
+    )
 
     def insert():
         for some in itertools.batched(zip(*rows, strict=True), runs_per_commit, strict=False):
@@ -66,7 +69,11 @@ def being_queried(hub):
 
 def http_rate(hub, clients, runs_per_request, queried):
     runs = hub.new_runs(RUNS)
-    bodies = runs if runs_per_request == 1 else list(map(fleet.array, itertools.batched(runs, runs_per_request, strict=False)))
+    bodies = (
+        runs
+        if runs_per_request == 1
+        else list(map(fleet.array, itertools.batched(runs, runs_per_request, strict=False)))
+    )
     with being_queried(hub) if queried else contextlib.nullcontext():
         return rate(lambda: post_all(hub.address, bodies, clients))
 

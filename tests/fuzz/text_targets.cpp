@@ -6,7 +6,7 @@
 #include "model/selection.hpp"
 #include "server/address.hpp"
 #include "server/imports/text.hpp"
-#include "server/request.hpp"
+#include "server/paging.hpp"
 #include "tests/fuzz/targets.hpp"
 
 namespace gpumem::fuzz {
@@ -35,6 +35,12 @@ void read_each_way(std::initializer_list<std::function<void()>> readers) {
 void time(const std::string& input) {
   round_trip(input, parse_time, format_time);
   require(input.find_first_not_of("0123456789TtZz:+-. ") == input.npos, "nothing in a time is passed over");
+}
+
+void cursor(const std::string& input) {
+  round_trip(input, server::parse_cursor, [](const auto& numbers) {
+    return std::to_string(numbers.first) + '.' + std::to_string(numbers.second);
+  });
 }
 
 /// `EXPRESSION|ZONE|TIME`.
@@ -112,6 +118,7 @@ void terminal_text(const std::string& input) {
 
 Targets text_targets() {
   return {{"time", time},
+          {"cursor", cursor},
           {"bytes", [](const std::string& input) { round_trip(input, parse_bytes, format_bytes); }},
           {"cron", cron},
           {"selection", selection},

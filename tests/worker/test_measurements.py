@@ -171,3 +171,12 @@ def test_what_the_worker_writes_a_daemon_stores(worker, daemon, tmp_path):
     )
     daemon.post("/v1/runs", (tmp_path / "runs.json").read_bytes())
     assert len(daemon.items("/v1/runs", where=["host.name=bench-7", "label.rack=a3"])) == 1
+
+
+def test_the_links_series_take_several_turns_and_keep_their_place_in_the_run(measure):
+    series = ["copy.h2d.pinned@4KiB", "copy.d2h.pinned", "copy.h2d.pageable", "zero_copy.read"]
+    run = measure(*series)
+    assert list(run["series"]) == series
+    for name in ("copy.d2h.pinned", "zero_copy.read"):
+        taken = len(run["series"][name]["samples"]), run["series"][name]["details"]["stopped"]
+        assert taken in ((9, "converged"), (6, "deadline"), (3, "deadline"))

@@ -58,9 +58,7 @@ std::vector<int> read_list(const fs::path& file) {
 std::string host_id() {
   const auto machine = read_value(host_file("etc/machine-id"));
   if (machine.empty()) return "";
-  std::uint64_t hash = 0xcbf29ce484222325;
-  for (const unsigned char letter : "gpumem" + machine) hash = (hash ^ letter) * 0x100000001b3;
-  return std::format("{:016x}", hash);
+  return std::format("{:016x}", stable_hash("gpumem" + machine));
 }
 
 bool is_virtual() {

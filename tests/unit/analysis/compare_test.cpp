@@ -28,7 +28,7 @@ TEST(Compare, OneRunASideFindsAHalvedLinkAndTheFactBehindIt) {
   Lab lab;
   lab.add(night(0), card("a"), {{h2d, 55.4}});
   lab.add(night(0), card("b", {{"pcie.width", 8}}), {{h2d, 27.7}});
-  const Json reply = by("host.name", lab);
+  const auto reply = parse_json(json_text(by("host.name", lab)));
   EXPECT_EQ(reply["verdict"], "fail");
   EXPECT_EQ(reply["groups"][0]["differing_facts"],
             Json::parse(R"({"pcie.width": {"baseline": [16], "values": [8]}})"));
