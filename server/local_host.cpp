@@ -31,6 +31,10 @@ LocalHost::LocalHost(storage::Database& database, const Settings& settings, Sign
     storage::write_state(db, "host_name", name);
   });
   routine_.emplace(signals_, topic::survey, [this] {
+    if (!is_stored_) {
+      survey_since(Clock::time_point::min());
+      return settings_.survey_interval;
+    }
     // A pause may be for a driver's upgrade or a change of MIG mode, which even a survey's handle would
     // block.
     if (!engine::is_paused(settings_.engine.data)) refresh();
@@ -39,7 +43,11 @@ LocalHost::LocalHost(storage::Database& database, const Settings& settings, Sign
 }
 
 std::shared_ptr<const engine::Survey> LocalHost::survey() {
-  if (!last()) survey_since(Clock::time_point::min());
+  try {
+    if (!last()) survey_since(Clock::time_point::min());
+  } catch (const storage::StorageError&) {
+    signals_.notify(topic::survey);
+  }
   return last();
 }
 
@@ -56,21 +64,33 @@ void LocalHost::expect(const std::set<std::string>& gpus) {
 
 void LocalHost::survey_since(Clock::time_point since) {
   const std::scoped_lock surveying(surveying_);
-  if (began_at_ > since) return;
-  const auto began_at = Clock::now();
+  if (began_at_ > since) {
+    if (!is_stored_) store(last());
+    return;
+  }
+  began_at_ = Clock::now();
   auto found = std::make_shared<const engine::Survey>(engine::survey(settings_.engine));
   const auto known = last();
   if (known && known->host == found->host && known->gpus == found->gpus && known->problem == found->problem) {
     found = known;
   }
-  database_.write([&](storage::Connection& db) {
-    storage::note_host(db, report_of(db, settings_, *found));
-    storage::note_gpus(db, settings_.engine.host_name, found->gpus);
+  store(found);
+}
+
+/// It becomes the last survey only afterwards, so that whoever sees it finds it in the inventory if that can
+/// be.
+void LocalHost::store(const std::shared_ptr<const engine::Survey>& survey) {
+  const std::shared_ptr<void> publish(nullptr, [&](void*) {
+    const std::scoped_lock lock(mutex_);
+    last_ = survey;
+    signals_.notify(topic::outbox);
   });
-  began_at_ = began_at;
-  const std::scoped_lock lock(mutex_);
-  last_ = std::move(found);
-  signals_.notify(topic::outbox);
+  is_stored_ = false;
+  database_.write([&](storage::Connection& db) {
+    storage::note_host(db, report_of(db, settings_, *survey));
+    storage::note_gpus(db, settings_.engine.host_name, survey->gpus);
+  });
+  is_stored_ = true;
 }
 
 std::shared_ptr<const engine::Survey> LocalHost::last() {

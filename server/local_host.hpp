@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <memory>
 #include <mutex>
 #include <set>
@@ -16,7 +17,7 @@ class LocalHost {
  public:
   LocalHost(storage::Database& database, const Settings& settings, Signals& signals);
 
-  /// The last survey. It waits for the first.
+  /// The last survey. It waits for the first, but does not fail if that cannot be stored yet.
   std::shared_ptr<const engine::Survey> survey();
   /// Returns once the inventory holds a survey that began after this call.
   void refresh();
@@ -24,8 +25,9 @@ class LocalHost {
   void expect(const std::set<std::string>& gpus);
 
  private:
-  /// Surveys unless one has begun since then.
+  /// Surveys unless one has begun since then, and stores the last survey if that is still to do.
   void survey_since(Clock::time_point since);
+  void store(const std::shared_ptr<const engine::Survey>& survey);
   std::shared_ptr<const engine::Survey> last();
 
   storage::Database& database_;
@@ -33,6 +35,7 @@ class LocalHost {
   Signals& signals_;
   std::mutex surveying_;
   Clock::time_point began_at_ = Clock::time_point::min();  ///< Guarded by `surveying_`.
+  std::atomic<bool> is_stored_ = true;                     ///< Set under `surveying_`.
   std::mutex mutex_;
   std::shared_ptr<const engine::Survey> last_;  ///< Guarded by `mutex_`.
   std::optional<Routine> routine_;

@@ -73,6 +73,19 @@ def test_writes_are_refused_with_the_cause_while_reads_go_on(daemon, disk):
     assert_holds(daemon.restart(), [kept, refused])
 
 
+def test_a_survey_that_cannot_be_stored_fails_no_read_and_is_not_made_again(daemon, disk):
+    daemon.data.mkdir()
+    (daemon.data / "paused").touch()  # So the first survey waits for the first question.
+    daemon.machine.describe(logs_calls=True)
+    daemon.start()
+    disk.spoil()
+    assert [daemon.items("/v1/gpus") for _ in range(2)] == [[], []]
+
+    disk.mend()
+    wait_for(lambda: daemon.items("/v1/gpus"))
+    assert len(daemon.machine.events("call nvmlInit")) == 1
+
+
 @pytest.mark.parametrize("how", ["stop", "kill"])
 def test_a_start_is_refused_with_the_folder_and_the_cause(daemon, disk, how):
     run = random_run(dice_for("start"))
