@@ -80,7 +80,7 @@ def levels_agree(ours, theirs):
     }
     [group] = ours["groups"]
     return len(levels) == 2 * len(group["series"]) and all(
-        abs(levels[driver, each["series"]] / each[side] - 1) < 0.01
+        abs(levels[driver, each["name"]] / each[side] - 1) < 0.01
         for each in group["series"]
         for driver, side in ((ours["baseline"], "baseline"), (group["name"], "value"))
     )

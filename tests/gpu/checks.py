@@ -112,7 +112,13 @@ def suites(daemon, options, report):
             staged >= 2.5 * pageable,
             f"copy.{way}.staged {staged}: {staged / pageable:.1f} times pageable {pageable}",
         )
-        report.check(staged >= 0.8 * pinned, f"copy.{way}.staged is {staged / pinned:.0%} of pinned {pinned}")
+        threads = median(
+            measurements(job)[f"copy.{way}.staged"]["details"]["threads_gb_per_s"] for job in jobs["quick"]
+        )
+        report.check(
+            staged >= 0.8 * pinned,
+            f"copy.{way}.staged is {staged / pinned:.0%} of pinned {pinned}; its threads alone copy {threads}",
+        )
     slower = median(measurements(job)["copy.d2h.fresh"]["details"]["times_slower"] for job in jobs["quick"])
     report.check(slower > 2, f"4 MB from the GPU into a new buffer is {slower:.1f} times slower")
     full = figures(jobs["full"][0])

@@ -36,17 +36,17 @@ class Lane {
   Lane(Span bounce, const Stream& stream) : bounce_(bounce), stream_(stream) {}
 
   /// `next` counts the chunks that all lanes together have taken.
-  void send(const Transfer& transfer, std::atomic<Bytes>& next) const {
+  void send(const Transfer& transfer, std::atomic<Bytes>& next) {
     for (Bytes turn = 0, offset = 0; (offset = next++ * chunk()) < transfer.from.size; ++turn) {
       const Span slot = slot_for(turn, transfer.from.size - offset);
       arrived_[turn % slots].wait();
-      std::memcpy(slot.cpu, transfer.from.cpu + offset, slot.size);
+      copy_on_cpu(slot.size, [&] { std::memcpy(slot.cpu, transfer.from.cpu + offset, slot.size); });
       stream_.copy(transfer.to.part(offset, slot.size), slot);
       stream_.record(arrived_[turn % slots]);
     }
   }
 
-  void receive(const Transfer& transfer, std::atomic<Bytes>& next) const {
+  void receive(const Transfer& transfer, std::atomic<Bytes>& next) {
     std::array<Span, slots> destination{};
     const auto request = [&](Bytes turn) {
       const Bytes offset = std::min(next++ * chunk(), transfer.from.size);
@@ -60,11 +60,21 @@ class Lane {
     for (Bytes turn = 0; destination[turn % slots].size > 0; request(turn++)) {
       const Span to = destination[turn % slots];
       arrived_[turn % slots].wait();
-      copy_past_caches(to, slot_for(turn, to.size).cpu);
+      copy_on_cpu(to.size, [&] { copy_past_caches(to, slot_for(turn, to.size).cpu); });
     }
   }
 
+  /// How fast this thread has copied while it was not waiting for the link.
+  double own_gb_per_s() const {
+    return copying_ > Seconds() ? static_cast<double>(copied_) / copying_.count() / 1e9 : 0;
+  }
+
  private:
+  void copy_on_cpu(Bytes size, const auto& copy) {
+    copying_ += time_on_host(copy);
+    copied_ += size;
+  }
+
   Bytes chunk() const { return bounce_.size / slots; }
   Span slot_for(Bytes turn, Bytes left) const {
     return bounce_.part(turn % slots * chunk(), std::min(chunk(), left));
@@ -73,6 +83,8 @@ class Lane {
   Span bounce_;
   const Stream& stream_;
   std::array<Event, slots> arrived_;
+  Bytes copied_ = 0;
+  Seconds copying_{};
 };
 
 Figure staged_bandwidth(Bench& bench, Direction direction, Bytes size) {
@@ -95,6 +107,9 @@ Figure staged_bandwidth(Bench& bench, Direction direction, Bytes size) {
   }));
   bench.verify(transfer.to, transfer.seed);
   figure.details["threads"] = crew.size();
+  double of_threads = 0;
+  for (const auto& lane : lanes) of_threads += lane.own_gb_per_s();
+  if (of_threads > 0) figure.details["threads_gb_per_s"] = significant(of_threads);
   figure.details["chunk_bytes"] = chunk;
   return figure;
 }
