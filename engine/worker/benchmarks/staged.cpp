@@ -11,7 +11,10 @@
 namespace gpumem::worker {
 namespace {
 
-constexpr Bytes chunk_size = 2 * mib;
+/// Larger chunks cost fewer calls. Smaller ones stay in a core's cache, which tells where the host's memory
+/// is busy.
+constexpr Bytes large_chunk = 2 * mib;
+constexpr Bytes small_chunk = mib;
 
 /// An ordinary store first reads the line that it replaces, and memcpy avoids that only for far more than a
 /// chunk. Both ends start at a page.
@@ -87,30 +90,58 @@ class Lane {
   Seconds copying_{};
 };
 
+/// A lane for each of the crew.
+class Stage {
+ public:
+  Stage(Bench& bench, Span bounce, Bytes chunk) : bench_(bench), chunk_(chunk) {
+    const Bytes per_lane = chunk * Lane::slots;
+    lanes_.reserve(bench.crew().size());
+    for (Bytes lane = 0; lane < bench.crew().size(); ++lane)
+      lanes_.emplace_back(bounce.part(lane * per_lane, per_lane), bench.stream());
+  }
+
+  Seconds time(const Transfer& transfer, Direction direction) {
+    std::atomic<Bytes> next = 0;
+    return time_on_host([&] {
+      bench_.crew().run([&](unsigned lane) {
+        direction == Direction::h2d ? lanes_[lane].send(transfer, next)
+                                    : lanes_[lane].receive(transfer, next);
+      });
+      bench_.stream().synchronize();
+    });
+  }
+
+  void describe(Json& details) const {
+    details["threads"] = lanes_.size();
+    details["chunk_bytes"] = chunk_;
+    double of_threads = 0;
+    for (const auto& lane : lanes_) of_threads += lane.own_gb_per_s();
+    if (of_threads > 0) details["threads_gb_per_s"] = significant(of_threads);
+  }
+
+ private:
+  Bench& bench_;
+  Bytes chunk_;
+  std::vector<Lane> lanes_;
+};
+
 Figure staged_bandwidth(Bench& bench, Direction direction, Bytes size) {
   const Transfer transfer(bench, direction, Kind::pageable, size);
-  auto& crew = bench.crew();
-  const Bytes chunk = std::min(chunk_size, round_up(size / (crew.size() * Lane::slots) + 1, 4 * kib));
-  const Bytes per_lane = chunk * Lane::slots;
-  const Span bounce = bench.memory().take(Kind::pinned, per_lane * crew.size());
-  std::vector<Lane> lanes;
-  lanes.reserve(crew.size());
-  for (Bytes lane = 0; lane < crew.size(); ++lane)
-    lanes.emplace_back(bounce.part(lane * per_lane, per_lane), bench.stream());
-  crew.run([&](unsigned) { bench.gpu().enter(); });
+  const Bytes slots = bench.crew().size() * Lane::slots;
+  const Bytes chunk = std::min(large_chunk, round_up(size / slots + 1, 4 * kib));
+  const Span bounce = bench.memory().take(Kind::pinned, chunk * slots);
+  Stage coarse(bench, bounce, chunk);
+  Stage fine(bench, bounce, std::min(chunk, small_chunk));
+  bench.crew().run([&](unsigned) { bench.gpu().enter(); });
 
-  auto figure = bandwidth(size, bench.sample_on_host([&] {
-    std::atomic<Bytes> next = 0;
-    crew.run([&](unsigned lane) {
-      direction == Direction::h2d ? lanes[lane].send(transfer, next) : lanes[lane].receive(transfer, next);
-    });
-  }));
+  const auto best_time = [&](Stage& stage) {
+    return std::min(
+        {stage.time(transfer, direction), stage.time(transfer, direction), stage.time(transfer, direction)});
+  };
+  auto& best = best_time(coarse) <= best_time(fine) ? coarse : fine;
+  auto figure = bandwidth(size, sample([&] { return best.time(transfer, direction); }));
   bench.verify(transfer.to, transfer.seed);
-  figure.details["threads"] = crew.size();
-  double of_threads = 0;
-  for (const auto& lane : lanes) of_threads += lane.own_gb_per_s();
-  if (of_threads > 0) figure.details["threads_gb_per_s"] = significant(of_threads);
-  figure.details["chunk_bytes"] = chunk;
+  best.describe(figure.details);
   return figure;
 }
 
