@@ -24,7 +24,7 @@ bool is_one_model(const CellList& cells) {
 
 FactCensus census_of(const Side& side) {
   FactCensus census;
-  for (const auto* facts : side.set_ups) census.add(*facts);
+  for (const auto& [traits, facts] : side.set_ups) census.add(*facts);
   return census;
 }
 
@@ -128,7 +128,7 @@ class Comparer {
       const Missing first{group, sides_.titles[title], gap->status, stopped, gap->reason};
       auto& hosts = found.try_emplace({gap->status, stopped}, first).first->second.hosts;
       if (hosts.size() < most_listed && std::ranges::count(hosts, member->host) == 0)
-        hosts.push_back(member->host);
+        hosts.emplace_back(member->host);
     }
     for (auto& [why, missing] : found) result_.missing.push_back(std::move(missing));
     return verdict;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "analysis/fleet.hpp"
-#include "model/catalogue.hpp"
+
 #include "model/json_writer.hpp"
 
 namespace gpumem::analysis {
@@ -15,14 +15,11 @@ class FigureWriter {
   void write(JsonWriter& out, const Profile& profile) const;
 
  private:
-  struct Column {
-    SeriesId id;
-    std::string title;
-    std::optional<Series> known;
-  };
-
   const Fleet& fleet_;
-  std::vector<Column> columns_;
+  std::vector<SeriesId> selected_;  ///< In the catalogue's order.
+  /// By series id: the first of `selected_` that has its title, as an index into that; past the end if none
+  /// has.
+  std::vector<std::size_t> title_of_;
 };
 
 }  // namespace gpumem::analysis

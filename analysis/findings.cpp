@@ -242,7 +242,7 @@ void sum_up(Check& check) {
 Findings find_findings(const Fleet& fleet, const Filter& filter, const Circumstances& circumstances) {
   Judge judge(fleet, circumstances);
   for (const auto& profile : fleet.profiles()) {
-    if (is_wanted(filter, profile->facts(), *profile->track)) judge.judge(*profile);
+    if (profile->is_wanted(filter)) judge.judge(*profile);
   }
   if (!filter.since && !filter.until && filter.matches_ids("", "")) {
     judge.add_unmeasured([&](const GpuEntry& gpu) { return filter.matches(*gpu.facts); });

@@ -16,7 +16,7 @@ Observation::Observation(const Fleet& fleet, const Profile& profile, const RunRe
     : fleet_(&fleet), profile_(&profile), run_(&run), readings_(readings_of(run)) {}
 
 Observation::Observation(const Fleet& fleet, const Profile& profile)
-    : Observation(fleet, profile, profile.measured ? *profile.measured : *profile.latest) {
+    : Observation(fleet, profile, profile.present()) {
   is_past_ = false;
   if (run_ != profile.latest) readings_.update(readings_of(*profile.latest));
   if (profile.measured == profile.latest || !readings_.contains("throttle_reasons")) return;

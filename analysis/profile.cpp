@@ -7,6 +7,7 @@
 
 #include "analysis/set_ups.hpp"
 #include "analysis/trace.hpp"
+#include "model/json_writer.hpp"
 
 namespace gpumem::analysis {
 namespace {
@@ -136,11 +137,52 @@ std::vector<Trace> traces_of(const Track& track, const Keys& series, std::size_t
   return traces;
 }
 
+Json fact_or_null(const Facts& facts, std::string_view key) {
+  const auto found = facts.find(key);
+  return found == facts.end() ? Json() : found->second;
+}
+
+void add_misses(const Track& track, Profile& profile) {
+  std::set<const void*> seen;
+  for (const auto& run : track.runs | std::views::reverse) {
+    for (const auto& gap : run->gaps) {
+      if (gap.was_passed_over() && run.get() != profile.latest) continue;
+      if (seen.insert(gap.series.get()).second) profile.misses.emplace_back(run.get(), &gap);
+    }
+  }
+}
+
+std::string heading_of(const Profile& profile) {
+  JsonWriter out;
+  out.members(subject_of(profile)).member("started_at", profile.present_at);
+  return out.key("facts").begin_object().members(profile.facts()).end_object().take();
+}
+
 }  // namespace
+
+Json subject_of(const Profile& profile) {
+  Json json;
+  json["host"] = profile.host;
+  json["gpu"] = profile.track->gpu.empty() ? Json() : Json(profile.track->gpu);
+  json["gpu_index"] = fact_or_null(profile.facts(), "gpu.index");
+  json["model"] = fact_or_null(profile.facts(), "gpu.model");
+  json["os"] = fact_or_null(profile.facts(), "os.type");
+  json["source"] = profile.source;
+  return json;
+}
 
 const Trace* Profile::find(SeriesId series) const {
   const auto found = std::ranges::lower_bound(traces, series, {}, &Trace::series);
   return found != traces.end() && found->series == series ? &*found : nullptr;
+}
+
+bool Profile::is_wanted(const Filter& filter) const {
+  if (filter.patterns.empty() && !filter.since && !filter.until) return true;
+  const auto fits = [&](const auto& run) {
+    return is_within(filter, run->started_at) && filter.matches_ids(run->id, run->job);
+  };
+  return filter.matches(facts()) && outline.may_fit(filter) &&
+         std::ranges::any_of(track->runs | std::views::reverse, fits);
 }
 
 std::ptrdiff_t Profile::runs_between(const RunRecord& from, const RunRecord& to) const {
@@ -184,7 +226,11 @@ Profile profile_of(std::shared_ptr<const Track> track, const Keys& series, std::
   profile.stays = stays_of(measured);
   profile.failures = failures_of(*track, series);
   profile.lapsed = lapse_of(profile, *track, series);
+  add_misses(*track, profile);
+  profile.outline = Outline(*track);
   profile.track = std::move(track);
+  profile.present_at = format_time(profile.present().started_at);
+  profile.heading = heading_of(profile);
   return profile;
 }
 

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "analysis/outline.hpp"
 #include "model/history.hpp"
 
 namespace gpumem::analysis {
@@ -51,6 +52,7 @@ struct Trace {
   /// The best of the last few values since a change that is sure. No spike can make it look bad.
   double best = 0;
   int best_of = 0;
+  double ceiling = 0;       ///< The most that `latest` could physically be, where that is known.
   bool fickle = false;      ///< As `is_fickle` has it.
   bool current = false;     ///< Of the newest method, and measured where and as the card now is.
   bool impossible = false;  ///< `latest` is past what the hardware can do.
@@ -102,15 +104,28 @@ struct Profile {
   std::vector<FactChange> fact_changes;
   std::vector<Stay> stays;
   std::vector<Failure> failures;
+  /// The latest time that each list of series gave no figure, newest first. A skip is news only of the latest
+  /// run.
+  std::vector<std::pair<const RunRecord*, const Gap*>> misses;
+  Outline outline;
+  /// As JSON text: the members of `subject_of`, `started_at` and `facts`.
+  std::string heading;
+  std::string present_at;  ///< That `started_at`.
 
-  /// The set-up as it was last measured: a skipped run does not learn every fact.
-  const Facts& facts() const { return *(measured ? measured : latest)->facts; }
+  /// The run that shows the set-up as it was last measured: a skipped run does not learn every fact.
+  const RunRecord& present() const { return *(measured ? measured : latest); }
+  const Facts& facts() const { return *present().facts; }
   const Trace* find(SeriesId series) const;
   /// Whether its runs come from our own worker, and so are expected to keep coming.
   bool is_own() const { return source == "gpumem" || source == "simulated"; }
+  /// Whether it is among those asked about: its present facts fit, and some run fits the dates and ids.
+  bool is_wanted(const Filter& filter) const;
   /// How many runs lie between two of this track's.
   std::ptrdiff_t runs_between(const RunRecord& from, const RunRecord& to) const;
 };
+
+/// An object with `host`, `gpu`, `gpu_index` and `model`, which are null where unknown, `os` and `source`.
+Json subject_of(const Profile& profile);
 
 std::optional<double> value_in(const RunRecord& run, SeriesId series);
 

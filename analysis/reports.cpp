@@ -11,11 +11,6 @@
 namespace gpumem::analysis {
 namespace {
 
-Json fact_or_null(const Facts& facts, std::string_view key) {
-  const auto found = facts.find(key);
-  return found == facts.end() ? Json() : found->second;
-}
-
 std::vector<const Outlier*> outliers_of(const Fleet& fleet, const Profile& profile, const Focus& focus) {
   std::vector<const Outlier*> selected;
   for (const auto& outlier : fleet.peers().standing(profile).outliers) {
@@ -82,28 +77,17 @@ void write_points(JsonWriter& out, const Fleet& fleet, const Timeline& timeline,
 }  // namespace
 
 std::vector<const Profile*> subjects(const Fleet& fleet, const Focus& focus) {
-  std::set<std::string_view> with_gpus;
-  for (const auto& profile : fleet.profiles()) {
-    if (!profile->track->gpu.empty()) with_gpus.insert(profile->host);
-  }
+  const auto is_card = [](const auto& profile) { return !profile->track->gpu.empty(); };
   std::vector<const Profile*> wanted;
   for (const auto& profile : fleet.profiles()) {
-    if (profile->track->gpu.empty() && with_gpus.contains(profile->host)) continue;
-    if (!focus.departed.contains(profile.get()) && is_wanted(focus.filter, profile->facts(), *profile->track))
+    const auto of_its_host = [&] {
+      return std::ranges::equal_range(fleet.profiles(), profile->host, {}, &Profile::host);
+    };
+    if (!is_card(profile) && std::ranges::any_of(of_its_host(), is_card)) continue;
+    if (!focus.departed.contains(profile.get()) && profile->is_wanted(focus.filter))
       wanted.push_back(profile.get());
   }
   return wanted;
-}
-
-Json subject_of(const Profile& profile) {
-  Json json;
-  json["host"] = profile.host;
-  json["gpu"] = profile.track->gpu.empty() ? Json() : Json(profile.track->gpu);
-  json["gpu_index"] = fact_or_null(profile.facts(), "gpu.index");
-  json["model"] = fact_or_null(profile.facts(), "gpu.model");
-  json["os"] = fact_or_null(profile.facts(), "os.type");
-  json["source"] = profile.source;
-  return json;
 }
 
 void to_json(Json& json, const NotJudged& entry) {
@@ -192,6 +176,7 @@ std::vector<Timeline> find_timelines(const Fleet& fleet, const std::string& seri
   const auto ids = fleet.series_named(series);
   std::vector<Timeline> timelines;
   for (const auto& profile : fleet.profiles()) {
+    if (!profile->outline.may_fit(filter)) continue;
     RunFilter fits(filter);
     const SeriesKey* last = nullptr;
     for (const auto id : ids) {

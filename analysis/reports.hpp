@@ -30,9 +30,6 @@ void to_json(Json& json, const NotJudged& entry);
 /// The GPUs asked about, and the hosts asked about that have none.
 std::vector<const Profile*> subjects(const Fleet& fleet, const Focus& focus);
 
-/// An object with `host`, `gpu`, `gpu_index` and `model`, which are null where unknown, `os` and `source`.
-Json subject_of(const Profile& profile);
-
 // Each report lists profiles first and renders them one by one, so that a page costs only its own items.
 
 struct Outliers {

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <ranges>
 
 #include "model/catalogue.hpp"
 
@@ -17,10 +16,6 @@ std::string part(const Facts& facts, std::string_view key, std::string_view igno
 std::string rounded_part(const Facts& facts, std::string_view key, double unit, std::string_view ignored) {
   const auto number = key == ignored ? std::nullopt : fact_number(facts, key);
   return (number ? std::to_string(std::round(*number / unit)) : "") + '\n';
-}
-
-bool is_within(const Filter& filter, Time time) {
-  return time >= filter.since.value_or(Time::min()) && time < filter.until.value_or(Time::max());
 }
 
 }  // namespace
@@ -39,6 +34,10 @@ std::string kind_of(const Facts& facts, std::string_view ignored) {
          rounded_part(facts, "gpu.memory_bytes", static_cast<double>(gib), ignored) +
          part(facts, "gpu.ecc", ignored) + part(facts, "os.type", ignored) +
          rounded_part(facts, "gpu.power_limit_w", 1, ignored);
+}
+
+bool tells_kind(std::string_view fact) {
+  return fact.starts_with("gpu.") || fact == "cpu.model" || fact == "os.type";
 }
 
 std::string slot_of(const Facts& facts) {
@@ -105,12 +104,6 @@ bool RunFilter::operator()(const RunRecord& run) {
   const auto [entry, is_new] = matched_.try_emplace(run.facts.get());
   if (is_new) entry->second = filter_->matches(*run.facts);
   return entry->second && filter_->matches_ids(run.id, run.job);
-}
-
-bool is_wanted(const Filter& filter, const Facts& facts, const Track& track) {
-  return filter.matches(facts) && std::ranges::any_of(track.runs | std::views::reverse, [&](const auto& run) {
-           return is_within(filter, run->started_at) && filter.matches_ids(run->id, run->job);
-         });
 }
 
 }  // namespace gpumem::analysis

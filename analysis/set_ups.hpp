@@ -20,6 +20,9 @@ std::string model_of(const Facts& facts, std::string_view ignored = {});
 /// system.
 std::string kind_of(const Facts& facts, std::string_view ignored = {});
 
+/// Whether `model_of` or `kind_of` reads this fact.
+bool tells_kind(std::string_view fact);
+
 /// Where a card sits: its host, and its bus address or else its index.
 std::string slot_of(const Facts& facts);
 
@@ -58,6 +61,10 @@ class FactCensus {
   std::size_t set_ups_ = 0;
 };
 
+inline bool is_within(const Filter& filter, Time time) {
+  return time >= filter.since.value_or(Time::min()) && time < filter.until.value_or(Time::max());
+}
+
 /// Applies a filter to runs, matching each shared set of facts only once.
 class RunFilter {
  public:
@@ -68,8 +75,5 @@ class RunFilter {
   const Filter* filter_;
   std::map<const Facts*, bool> matched_;
 };
-
-/// Whether a GPU is among those asked about: its present facts fit, and some run fits the dates and ids.
-bool is_wanted(const Filter& filter, const Facts& facts, const Track& track);
 
 }  // namespace gpumem::analysis

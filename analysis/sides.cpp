@@ -13,7 +13,11 @@
 namespace gpumem::analysis {
 namespace {
 
-using Runs = std::vector<const RunRecord*>;  // Newest first.
+struct Taken {
+  const RunRecord* run;
+  const SetUp* set_up;
+};
+using Runs = std::vector<Taken>;  // Newest first.
 
 constexpr std::size_t unselected = SIZE_MAX;
 
@@ -109,37 +113,47 @@ class Gatherer {
     }
   }
 
-  std::optional<std::string> group_of(const RunRecord& run) const {
-    if (query_.by == "run.id") return run.id;
-    if (query_.by == "job.id") return run.job.empty() ? std::nullopt : std::optional(run.job);
-    return fact_text(*run.facts, query_.by);
+  std::optional<std::string> id_of(const RunRecord& run) const {
+    const auto& id = query_.by == "run.id" ? run.id : run.job;
+    return id.empty() ? std::nullopt : std::optional(id);
   }
 
   void add_track(const Profile& profile) {
+    const auto& filter = query_.filter;
+    if (!profile.outline.may_fit(filter)) return;
     const bool by_id = is_id(query_.by);
-    RunFilter fits(query_.filter);
+    const bool picks_runs = filter.since || filter.until || !filter.matches_ids("", "");
     std::map<std::optional<std::string>, Runs> grouped;
-    const RunRecord* latest = nullptr;
-    Runs* runs = nullptr;
-    for (const auto& run : profile.track->runs | std::views::reverse) {
-      if (!fits(*run)) continue;
-      if (latest == nullptr) latest = run.get();
-      if (runs == nullptr || by_id || runs->back()->facts != run->facts) runs = &grouped[group_of(*run)];
-      runs->push_back(run.get());
+    std::optional<Taken> last;
+    for (const auto& [first, end, set_up] : profile.outline.stretches() | std::views::reverse) {
+      if (!filter.matches(*set_up->facts)) continue;
+      const auto name = by_id ? std::nullopt : fact_text(*set_up->facts, query_.by);
+      std::size_t count = 0;
+      for (auto place = end; place > first && (by_id || count < window_);) {
+        const auto* run = profile.track->runs[--place].get();
+        if (picks_runs && !(is_within(filter, run->started_at) && filter.matches_ids(run->id, run->job)))
+          continue;
+        // The records lie far apart, and are read once all are known.
+        __builtin_prefetch(&run->series);
+        grouped[by_id ? id_of(*run) : name].push_back({run, set_up.get()});
+        last = last.value_or(Taken{run, set_up.get()});
+        ++count;
+      }
     }
+    const auto* latest = last ? last->run : nullptr;
     if (latest == nullptr) return;
     const bool names_gpu = !profile.track->gpu.empty();
-    auto& gpu_seen_at = gpu_seen_at_[host_of(*latest)];
+    auto& gpu_seen_at = gpu_seen_at_[last->set_up->host];
     if (names_gpu) gpu_seen_at = std::max(gpu_seen_at, latest->started_at);
     for (const auto& [name, members] : grouped) {
       // A run that found no GPU stops counting against its host once a later run has found one.
-      const bool is_outdated = !names_gpu && members.front()->started_at < gpu_seen_at;
+      const bool is_outdated = !names_gpu && members.front().run->started_at < gpu_seen_at;
       if (name) {
         auto& side = side_named(*name);
         add_member(side, profile, members, is_outdated);
-        side.members.back().is_present = members.front() == latest;
-      } else if (members.front() == latest && !is_outdated && broke_early(*latest, profile)) {
-        add_member(sides_.broken, profile, {latest}, false);
+        side.members.back().is_present = members.front().run == latest;
+      } else if (members.front().run == latest && !is_outdated && broke_early(*latest, profile)) {
+        add_member(sides_.broken, profile, {*last}, false);
       }
     }
   }
@@ -167,18 +181,19 @@ class Gatherer {
   }
 
   Member member_of(const Track& track, const Runs& runs) {
-    const auto measured = std::ranges::find_if(runs, [](const auto* run) { return !run->values.empty(); });
-    const auto& facts = *(measured == runs.end() ? runs.front() : *measured)->facts;
-    Member member{.host = text_of(facts, "host.name"),
-                  .os = text_of(facts, "os.type"),
-                  .names_gpu = !track.gpu.empty()};
-    member.gpu = number_of((track.gpu.empty() ? member.host : track.gpu) + '\n' +
-                           (query_.by == "os.type" ? "" : member.os));
-    member.kind = number_of(kind_of(facts, query_.by));
-    member.model = number_of(model_of(facts, query_.by));
-    member.model_name = text_of(facts, "gpu.model");
-    member.source = number_of(text_of(facts, "source"));
-    return member;
+    const auto measured =
+        std::ranges::find_if(runs, [](const Taken& one) { return !one.run->values.empty(); });
+    const auto& set_up = *(measured == runs.end() ? runs.front() : *measured).set_up;
+    const bool by_kind = tells_kind(query_.by);
+    return {.host = set_up.host,
+            .os = set_up.os,
+            .model_name = set_up.model_name,
+            .names_gpu = !track.gpu.empty(),
+            .gpu = number_of((track.gpu.empty() ? set_up.host : track.gpu) + '\n' +
+                             (query_.by == "os.type" ? "" : set_up.os)),
+            .kind = by_kind ? number_of(kind_of(*set_up.facts, query_.by)) : number_of(set_up.kind),
+            .model = by_kind ? number_of(model_of(*set_up.facts, query_.by)) : number_of(set_up.model),
+            .source = number_of(set_up.source)};
   }
 
   void add_member(Side& side, const Profile& profile, const Runs& runs, bool is_outdated) {
@@ -190,7 +205,8 @@ class Gatherer {
     std::vector<bool> worked(sides_.titles.size());
     std::vector<SeriesId> present;
     std::map<const void*, std::size_t> runs_with_list;
-    for (const auto* run : runs) {
+    for (const auto& [run, set_up] : runs) __builtin_prefetch(run->values.data());
+    for (const auto& [run, set_up] : runs) {
       if (++runs_with_list[run->series.get()] > window_) continue;
       bool is_used = take_values(*run, present, tried);
       for (const auto& gap : run->gaps) {
@@ -201,7 +217,7 @@ class Gatherer {
           lapses[title] = &gap;
         }
       }
-      if (is_used) count_run(side, *run);
+      if (is_used) count_run(side, *run, *set_up);
     }
     for (const auto id : present) {
       auto cell = reduce(values_[id], profile.find(id), signs_[id], scratch_);
@@ -245,11 +261,11 @@ class Gatherer {
     return is_used;
   }
 
-  static void count_run(Side& side, const RunRecord& run) {
+  static void count_run(Side& side, const RunRecord& run, const SetUp& set_up) {
     auto& group = side.group;
     group.first_at = group.runs++ == 0 ? run.started_at : std::min(group.first_at, run.started_at);
     group.last_at = std::max(group.last_at, run.started_at);
-    side.set_ups.insert(run.facts.get());
+    side.set_ups.try_emplace(set_up.traits, set_up.facts);
   }
 
   const Fleet& fleet_;
@@ -262,7 +278,7 @@ class Gatherer {
   std::vector<Values> values_;
   std::vector<double> scratch_;
   std::unordered_map<std::string, int> numbers_;
-  std::unordered_map<std::string, Time> gpu_seen_at_;
+  std::unordered_map<std::string_view, Time> gpu_seen_at_;
 };
 
 }  // namespace

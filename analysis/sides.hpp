@@ -12,9 +12,9 @@ namespace gpumem::analysis {
 
 /// One track's part in one group. Numbers stand for texts, so that sides are matched quickly.
 struct Member {
-  std::string host;
-  std::string os;
-  std::string model_name;
+  std::string_view host;
+  std::string_view os;
+  std::string_view model_name;
   bool names_gpu = false;
   bool is_present = false;  ///< It holds the track's latest run.
   int gpu = 0;              ///< With its `os.type`, unless that is the fact compared.
@@ -56,9 +56,9 @@ struct SeriesOnSide {
 struct Side {
   Group group;
   std::deque<Member> members;
-  std::set<int> gpus;  ///< As members number them.
-  std::set<const Facts*> set_ups;
-  std::map<std::size_t, SeriesOnSide> series;  ///< By index into `Sides::titles`.
+  std::set<int> gpus;                           ///< As members number them.
+  std::map<std::size_t, const Facts*> set_ups;  ///< One for each of `SetUp::traits`.
+  std::map<std::size_t, SeriesOnSide> series;   ///< By index into `Sides::titles`.
 };
 
 /// A query's runs, sorted into groups and reduced to cells. It points into the fleet.

@@ -99,8 +99,8 @@ std::vector<double> recent_values(std::span<const Point> points, std::size_t fir
 }
 
 /// A link that reads as slower than its figures is taken to have been idle, so the card's own limit counts.
-bool is_impossible(const Point& point, const SeriesKey& key) {
-  if (!is_above_ceiling(point.value, physical_ceiling(key.name, *point.run->facts))) return false;
+bool is_impossible(const Point& point, const SeriesKey& key, std::optional<double> ceiling) {
+  if (!is_above_ceiling(point.value, ceiling)) return false;
   auto at_best = *point.run->facts;
   if (const auto card = fact_number(at_best, "pcie.card_generation")) at_best["pcie.generation"] = *card;
   if (const auto card = fact_number(at_best, "pcie.card_width")) at_best["pcie.width"] = *card;
@@ -119,12 +119,14 @@ Trace trace_of(std::span<const Point> points, const SeriesKey& key, Time settled
   std::vector<double> costs(points.size());
   std::ranges::transform(points, costs.begin(),
                          [&](const Point& point) { return -sign * std::log(point.value); });
+  const auto ceiling = physical_ceiling(key.name, *points.back().run->facts);
   Trace trace{.count = points.size(),
               .run = points.back().run,
               .latest = points.back().value,
+              .ceiling = ceiling.value_or(0),
               .fickle = is_fickle(key),
               .current = points.back().run->started_at >= settled_at,
-              .impossible = is_impossible(points.back(), key)};
+              .impossible = is_impossible(points.back(), key, ceiling)};
   const auto [sessions, spans_sessions] = number_sessions(points);
   const double sigma = points.size() >= 3 ? spread_between_neighbours(points, costs) : 0;
   trace.noise =

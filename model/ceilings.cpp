@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "model/catalogue.hpp"
+
 namespace gpumem {
 
 std::optional<double> pcie_line_rate(int generation, int width) {
@@ -12,11 +14,12 @@ std::optional<double> pcie_line_rate(int generation, int width) {
   return gigabits_per_lane.at(generation - 1) * width / 8;
 }
 
-std::optional<double> physical_ceiling(const Series& series, const Facts& facts) {
-  if (series.info->bound == Bound::none) return std::nullopt;
+std::optional<double> physical_ceiling(std::string_view series, const Facts& facts) {
+  const auto known = find_series(series);
+  if (!known || known->info->bound == Bound::none) return std::nullopt;
   const auto cache = fact_number(facts, "gpu.l2_bytes").value_or(static_cast<double>(128 * mib));
-  const bool may_be_cached = series.size && static_cast<double>(*series.size) < 8 * cache;
-  if (series.info->bound == Bound::memory) {
+  const bool may_be_cached = known->size && static_cast<double>(*known->size) < 8 * cache;
+  if (known->info->bound == Bound::memory) {
     return may_be_cached ? std::nullopt : fact_number(facts, "gpu.peak_gb_per_s");
   }
   // Integrated and cache-coherent GPUs do not reach the host over PCIe, whatever link they report.
@@ -27,11 +30,6 @@ std::optional<double> physical_ceiling(const Series& series, const Facts& facts)
     return static_cast<int>(std::clamp(fact_number(facts, key).value_or(0), 0.0, 1024.0));
   };
   return pcie_line_rate(whole("pcie.generation"), whole("pcie.width"));
-}
-
-std::optional<double> physical_ceiling(std::string_view series, const Facts& facts) {
-  const auto known = find_series(series);
-  return known ? physical_ceiling(*known, facts) : std::nullopt;
 }
 
 }  // namespace gpumem

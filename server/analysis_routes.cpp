@@ -44,11 +44,16 @@ Analyst::Snapshot fleet_at(const Services& services, const Filter& filter) {
 }
 
 analysis::Focus present_focus(const Services& services, const Request& request,
-                              const analysis::Fleet& fleet) {
-  const auto filter = request.filter();
-  const auto circumstances = circumstances_of(services, filter.until);
-  return {filter, checked_series(fleet, request.params("series")),
-          analysis::Roster(fleet, circumstances).departed()};
+                              const Analyst::Snapshot& fleet) {
+  analysis::Focus focus{request.filter(), checked_series(*fleet, request.params("series"))};
+  if (focus.filter.until) {
+    const auto circumstances = circumstances_of(services, focus.filter.until);
+    focus.departed = analysis::Roster(*fleet, circumstances).departed();
+  } else {
+    services.local_host.survey();
+    focus.departed = services.analyst.departed(fleet);
+  }
+  return focus;
 }
 
 Reply compare(const Services& services, const Request& request) {
@@ -75,7 +80,7 @@ Reply history(const Services& services, const Request& request) {
 
 Reply outliers(const Services& services, const Request& request) {
   const auto fleet = fleet_at(services, request.filter());
-  const auto focus = present_focus(services, request, *fleet);
+  const auto focus = present_focus(services, request, fleet);
   const auto found = analysis::find_outliers(*fleet, focus);
   return page(request, 1000, found.flagged,
               [&](const auto* profile) { return analysis::outlier_item(*fleet, *profile, focus); },
@@ -84,7 +89,7 @@ Reply outliers(const Services& services, const Request& request) {
 
 Reply standings(const Services& services, const Request& request) {
   const auto fleet = fleet_at(services, request.filter());
-  const auto found = analysis::find_standings(*fleet, present_focus(services, request, *fleet));
+  const auto found = analysis::find_standings(*fleet, present_focus(services, request, fleet));
   auto columns = Json::array();
   for (const auto& key : found.series) {
     const auto better = better_for_unit(key.unit);
@@ -98,7 +103,7 @@ Reply standings(const Services& services, const Request& request) {
 
 Reply figures(const Services& services, const Request& request) {
   const auto fleet = services.analyst.current();
-  const auto focus = present_focus(services, request, *fleet);
+  const auto focus = present_focus(services, request, fleet);
   const analysis::FigureWriter writer(*fleet, focus.series);
   return page(request, 100, analysis::subjects(*fleet, focus),
               [&](JsonWriter& out, const auto* profile) { writer.write(out, *profile); });
@@ -107,7 +112,7 @@ Reply figures(const Services& services, const Request& request) {
 Reply advice(const Services& services, const Request& request) {
   const auto filter = request.filter();
   const auto fleet = services.analyst.reaching({.filter = {.until = filter.until}});
-  auto gpus = analysis::subjects(*fleet, present_focus(services, request, *fleet));
+  auto gpus = analysis::subjects(*fleet, present_focus(services, request, fleet));
   std::erase_if(gpus,
                 [](const auto* profile) { return !profile->has_gpu_figures && profile->track->gpu.empty(); });
   Json rest;

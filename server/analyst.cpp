@@ -2,7 +2,9 @@
 
 #include <utility>
 
+#include "analysis/roster.hpp"
 #include "server/routes.hpp"
+#include "server/targets.hpp"
 #include "storage/judgements.hpp"
 
 namespace gpumem::server {
@@ -37,6 +39,16 @@ Analyst::Snapshot Analyst::reaching(const storage::Reach& reach) {
   if (!history) return fleet;
   return std::make_shared<const analysis::Fleet>(std::move(*history), fleet.get(),
                                                  reach.filter.since ? longest_window : history_window);
+}
+
+std::set<const analysis::Profile*> Analyst::departed(const Snapshot& fleet) {
+  const std::scoped_lock lock(departures_mutex_);
+  if (const auto writes = database_.writes();
+      departures_.fleet.lock() != fleet || departures_.writes != writes) {
+    const analysis::Circumstances circumstances{.inventory = read_inventory(database_)};
+    departures_ = {fleet, writes, analysis::Roster(*fleet, circumstances).departed()};
+  }
+  return departures_.profiles;
 }
 
 /// Does the work before a query has to, but lets a stream of runs pass first, so as not to compete with it.

@@ -23,6 +23,9 @@ class Analyst {
   /// The same, with what a query's dates and ids need.
   Snapshot reaching(const storage::Reach& reach);
 
+  /// The profiles of cards that are out of service now.
+  std::set<const analysis::Profile*> departed(const Snapshot& fleet);
+
  private:
   Routine::Rest keep_up();
 
@@ -31,6 +34,13 @@ class Analyst {
   std::mutex mutex_;     ///< Guards `recent_` and `fleet_`.
   storage::RecentHistory recent_;
   Snapshot fleet_;
+  struct Departures {
+    std::weak_ptr<const analysis::Fleet> fleet;
+    std::uint64_t writes = 0;
+    std::set<const analysis::Profile*> profiles;
+  };
+  std::mutex departures_mutex_;
+  Departures departures_;           ///< The last answer of `departed`, and what it was for.
   storage::RunsVersion last_seen_;  ///< This and the next belong to the routine's thread.
   Clock::time_point caught_up_at_;
   Routine routine_;

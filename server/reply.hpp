@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "model/json.hpp"
+#include "model/json_writer.hpp"
 #include "model/time.hpp"
 
 namespace gpumem::server {
@@ -22,7 +22,7 @@ class Problem : public std::runtime_error {
 };
 
 struct Reply {
-  Reply(const Json& json, int status = 200) : status(status), body(dump_json(json) + '\n') {}
+  Reply(const Json& json, int status = 200) : status(status), body(JsonWriter().value(json).take() + '\n') {}
   Reply(std::string body, std::string content_type)
       : body(std::move(body)), content_type(std::move(content_type)) {}
   /// As RFC 9457 has it.

@@ -139,6 +139,7 @@ void Database::Pool::transact(const std::function<void(Connection&)>& work) {
     connection->execute(writes_ ? "BEGIN IMMEDIATE" : "BEGIN");
     work(*connection);
     connection->execute("COMMIT");
+    ++commits;
   } catch (...) {
     connection->roll_back();
     give_back(std::move(connection));

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <filesystem>
 #include <functional>
@@ -34,6 +35,10 @@ class Database {
   /// A read that may take long. It has connections of its own, so that short reads never queue behind it.
   auto scan(auto work) { return returning(scanners_, work); }
 
+  /// How many writes this process has made. What was read after learning it stays true while it stays the
+  /// same.
+  std::uint64_t writes() const { return writer_.commits; }
+
   FactSets& fact_sets() { return fact_sets_; }
 
  private:
@@ -43,6 +48,8 @@ class Database {
     Pool(std::filesystem::path file, bool writes, int size)
         : file_(std::move(file)), writes_(writes), spare_(size) {}
     void transact(const std::function<void(Connection&)>& work);
+
+    std::atomic<std::uint64_t> commits = 0;
 
    private:
     std::unique_ptr<Connection> take();
