@@ -22,7 +22,7 @@ FigureWriter::FigureWriter(const Fleet& fleet, const std::vector<std::string>& p
   }
 }
 
-void FigureWriter::write(JsonWriter& out, const Profile& profile) const {
+void FigureWriter::write(JsonWriter& out, const Profile& profile, bool with_facts) const {
   std::vector<std::pair<const RunRecord*, const Gap*>> misses(selected_.size());
   for (const auto& miss : profile.misses | std::views::reverse) {
     for (const auto id : *miss.second->series) {
@@ -32,7 +32,9 @@ void FigureWriter::write(JsonWriter& out, const Profile& profile) const {
   const auto time_of = [&](const RunRecord* run) {
     return run == &profile.present() ? profile.present_at : format_time(run->started_at);
   };
-  out.begin_object().raw(profile.heading).key("measurements").begin_array();
+  out.begin_object().raw(profile.subject_text).member("started_at", profile.present_at);
+  if (with_facts) out.key("facts").raw(profile.facts_text);
+  out.key("measurements").begin_array();
   for (const auto id : selected_) {
     const auto* trace = profile.find(id);
     if (trace == nullptr || !trace->current) continue;

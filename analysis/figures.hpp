@@ -12,7 +12,7 @@ class FigureWriter {
  public:
   /// For the series that fit one of the patterns, or all.
   explicit FigureWriter(const Fleet& fleet, const std::vector<std::string>& patterns = {});
-  void write(JsonWriter& out, const Profile& profile) const;
+  void write(JsonWriter& out, const Profile& profile, bool with_facts = true) const;
 
  private:
   const Fleet& fleet_;

@@ -152,12 +152,6 @@ void add_misses(const Track& track, Profile& profile) {
   }
 }
 
-std::string heading_of(const Profile& profile) {
-  JsonWriter out;
-  out.members(subject_of(profile)).member("started_at", profile.present_at);
-  return out.key("facts").begin_object().members(profile.facts()).end_object().take();
-}
-
 }  // namespace
 
 Json subject_of(const Profile& profile) {
@@ -230,7 +224,8 @@ Profile profile_of(std::shared_ptr<const Track> track, const Keys& series, std::
   profile.outline = Outline(*track);
   profile.track = std::move(track);
   profile.present_at = format_time(profile.present().started_at);
-  profile.heading = heading_of(profile);
+  profile.subject_text = JsonWriter().members(subject_of(profile)).take();
+  profile.facts_text = JsonWriter().begin_object().members(profile.facts()).end_object().take();
   return profile;
 }
 

@@ -108,9 +108,8 @@ struct Profile {
   /// run.
   std::vector<std::pair<const RunRecord*, const Gap*>> misses;
   Outline outline;
-  /// As JSON text: the members of `subject_of`, `started_at` and `facts`.
-  std::string heading;
-  std::string present_at;  ///< That `started_at`.
+  /// Text for replies: the members of `subject_of` and the facts as JSON, and the time of `present`.
+  std::string subject_text, facts_text, present_at;
 
   /// The run that shows the set-up as it was last measured: a skipped run does not learn every fact.
   const RunRecord& present() const { return *(measured ? measured : latest); }

@@ -964,6 +964,7 @@ paths:
       security: [{token: [read]}, {token: [run]}, {token: [admin]}]
       parameters:
         - $ref: '#/components/parameters/seriesPatterns'
+        - {name: facts, in: query, description: False leaves out each GPU's facts., schema: {type: boolean, default: true}}
         - $ref: '#/components/parameters/where'
         - $ref: '#/components/parameters/analysisLimit'
         - $ref: '#/components/parameters/cursor'
@@ -1758,7 +1759,7 @@ components:
       allOf:
         - $ref: '#/components/schemas/Subject'
         - type: object
-          required: [started_at, facts, measurements]
+          required: [started_at, measurements]
           properties:
             started_at: {$ref: '#/components/schemas/Time'}
             facts: {$ref: '#/components/schemas/Facts'}

@@ -104,9 +104,10 @@ Reply standings(const Services& services, const Request& request) {
 Reply figures(const Services& services, const Request& request) {
   const auto fleet = services.analyst.current();
   const auto focus = present_focus(services, request, fleet);
+  const bool with_facts = request.flag("facts").value_or(true);
   const analysis::FigureWriter writer(*fleet, focus.series);
   return page(request, 100, analysis::subjects(*fleet, focus),
-              [&](JsonWriter& out, const auto* profile) { writer.write(out, *profile); });
+              [&](JsonWriter& out, const auto* profile) { writer.write(out, *profile, with_facts); });
 }
 
 Reply advice(const Services& services, const Request& request) {
@@ -221,7 +222,7 @@ void add_analysis_routes(Api& api, const Services& services) {
   api.get("/v1/history", Scope::read, listing, serve(history));
   api.get("/v1/outliers", Scope::read, listing, serve(outliers));
   api.get("/v1/standings", Scope::read, listing, serve(standings));
-  api.get("/v1/figures", Scope::read, {"series", "where", "limit", "cursor"}, serve(figures));
+  api.get("/v1/figures", Scope::read, {"series", "facts", "where", "limit", "cursor"}, serve(figures));
   api.get("/v1/advice", Scope::read, {"where", "since", "until", "limit", "cursor"}, serve(advice));
   api.get("/v1/changes", Scope::read, listing, serve(changes));
   api.get("/v1/findings", Scope::read,

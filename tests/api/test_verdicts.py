@@ -227,4 +227,6 @@ def test_latest_figures_can_be_narrowed_to_some_series(daemon):
     assert [(each["series"], each["value"]) for each in item["measurements"]] == [
         (each["series"], each["value"]) for each in runs[-1]["measurements"][:2]
     ]
+    assert item.pop("facts")["host.name"] == "lab-01"
+    assert daemon.items("/v1/figures", series="copy.*.pinned", facts="false") == [item]
     assert "did you mean" in daemon.refusal(400, "GET", "/v1/figures?series=copy.h2d.pined")

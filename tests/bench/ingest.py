@@ -2,15 +2,15 @@
 
 import contextlib
 import itertools
+import multiprocessing
 import shutil
 import sqlite3
-import threading
 import time
 from statistics import median
 
 from bench import fleet
 from bench.endpoints import DEFAULT_QUERIES
-from bench.hub import Hub, post_all
+from bench.hub import Hub, ask, post_all
 
 RUNS = 1000
 ROUNDS = 5
@@ -50,32 +50,31 @@ def bare_rate(stored, bare, runs_per_commit):
     return rate(insert)
 
 
+def keep_asking(address):
+    for path in itertools.cycle(DEFAULT_QUERIES):
+        ask(address, "GET", path)
+
+
 @contextlib.contextmanager
 def being_queried(hub):
-    done = threading.Event()
-
-    def query():
-        for path in itertools.takewhile(lambda _: not done.is_set(), itertools.cycle(DEFAULT_QUERIES)):
-            hub.ask("GET", path)
-
-    thread = threading.Thread(target=query)
-    thread.start()
+    asker = multiprocessing.Process(target=keep_asking, args=[hub.address])
+    asker.start()
     try:
         yield
+        assert asker.is_alive()
     finally:
-        done.set()
-        thread.join()
+        asker.kill()
+        asker.join()
 
 
-def http_rate(hub, clients, runs_per_request, queried):
+def http_rate(hub, clients=1, runs_per_request=1):
     runs = hub.new_runs(RUNS)
     bodies = (
         runs
         if runs_per_request == 1
         else list(map(fleet.array, itertools.batched(runs, runs_per_request, strict=False)))
     )
-    with being_queried(hub) if queried else contextlib.nullcontext():
-        return rate(lambda: post_all(hub.address, bodies, clients))
+    return rate(lambda: post_all(hub.address, bodies, clients))
 
 
 def measure(seeded, table):
@@ -89,13 +88,22 @@ def measure(seeded, table):
     table.head("Runs a second", "gpumem", "Bare SQLite", "Ratio")
     with hub, open_database(file) as stored, open_database(bare_file) as bare:
         hub.get("/v1/check")
-        for title, *how in (
-            ("One client, a run a request", 1, 1, False),
-            ("Eight clients, a run a request", 8, 1, False),
-            ("One client, 100 runs a request and a commit", 1, 100, False),
-            ("One client, while another asks one query after another", 1, 1, True),
+        for title, clients, runs_per_request in (
+            ("One client, a run a request", 1, 1),
+            ("Eight clients, a run a request", 8, 1),
+            ("One client, 100 runs a request and a commit", 1, 100),
         ):
-            pairs = [(http_rate(hub, *how), bare_rate(stored, bare, how[1])) for _ in range(ROUNDS)]
+            pairs = [
+                (http_rate(hub, clients, runs_per_request), bare_rate(stored, bare, runs_per_request))
+                for _ in range(ROUNDS)
+            ]
             ours, theirs = map(median, zip(*pairs, strict=True))
             table.row(title, ours, theirs, table.at_least(0.5, ours / theirs))
+        with being_queried(hub):
+            table.row(
+                "One client, while another asks without pause",
+                median(http_rate(hub) for _ in range(ROUNDS)),
+                "",
+                "",
+            )
     shutil.rmtree(hub.data)

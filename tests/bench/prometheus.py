@@ -93,7 +93,7 @@ def questions():
     ):
         yield (
             f"Latest figures, {scope}",
-            f"/v1/figures?limit=10000{param}",
+            f"/v1/figures?facts=false&limit=10000{param}",
             f"last_over_time({selector}[1d])",
             latest_agree,
         )

@@ -30,6 +30,17 @@ TEST(Json, WhatWouldLoseDataInSilenceIsRefused) {
   EXPECT_THAT([] { parse_json("{} {}"); }, refused_for("malformed JSON"));
 }
 
+TEST(Json, AMistakeIsPlacedByLineAndColumn) {
+  EXPECT_THAT([] { parse_json("{\n  \"a\": [1,\n  2 3]}"); },
+              refused_for("line 3, column 5, near \"  2 3]}\""));
+}
+
+TEST(Json, EscapesAndNumbersAreReadExactly) {
+  const std::string text =
+      R"({"k\u00fc\n":["a\"b\ud83d\ude00c",0.1,2.2250738585072014e-308,55.18200000000000216,-7,18446744073709551615]})";
+  EXPECT_EQ(dump_json(parse_json(text)), dump_json(Json::parse(text)));
+}
+
 TEST(Json, AByteOrderMarkAndCarriageReturnsChangeNothing) {
   EXPECT_EQ(parse_json("\xEF\xBB\xBF{\r\n\"a\": [1, {\"b\": null}]}\r\n"),
             Json::parse(R"({"a":[1,{"b":null}]})"));
