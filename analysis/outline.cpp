@@ -35,7 +35,7 @@ Outline::Outline(const Track& track) {
         run.series != track.runs[place - 1]->series) {
       auto& set_up = set_ups[run.facts.get()];
       if (!set_up) set_up = std::make_shared<const SetUp>(*run.facts);
-      stretches_.push_back({place, place, set_up});
+      stretches_.push_back({place, place, set_up, run.series.get()});
     }
     ++stretches_.back().end;
     ids_.push_back(hash(run.id));

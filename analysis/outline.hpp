@@ -28,6 +28,7 @@ class Outline {
     std::size_t first = 0;
     std::size_t end = 0;
     std::shared_ptr<const SetUp> set_up;
+    const std::vector<SeriesId>* list = nullptr;
   };
 
   Outline() = default;

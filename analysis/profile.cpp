@@ -171,11 +171,8 @@ const Trace* Profile::find(SeriesId series) const {
 }
 
 bool Profile::is_wanted(const Filter& filter) const {
-  if (filter.patterns.empty() && !filter.since && !filter.until) return true;
-  const auto fits = [&](const auto& run) {
-    return is_within(filter, run->started_at) && filter.matches_ids(run->id, run->job);
-  };
-  return filter.matches(facts()) && outline.may_fit(filter) &&
+  const auto fits = [picks = RunPicker(filter)](const auto& run) { return picks(*run); };
+  return (filter.patterns.empty() || (filter.matches(facts()) && outline.may_fit(filter))) &&
          std::ranges::any_of(track->runs | std::views::reverse, fits);
 }
 

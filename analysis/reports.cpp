@@ -54,24 +54,34 @@ Json step_of(const Change& change) {
   return json;
 }
 
-/// The timeline's points that fit, oldest first. With no `since`, only the last of them.
-void write_points(JsonWriter& out, const Fleet& fleet, const Timeline& timeline, const Filter& filter) {
-  RunFilter fits(filter);
-  std::vector<std::tuple<const RunRecord*, double, int>> points;
-  for (const auto& run : timeline.profile->track->runs | std::views::reverse) {
-    if (!filter.since && points.size() >= history_window) break;
-    if (!fits(*run)) continue;
-    for (const auto* trace : timeline.traces) {
-      if (const auto value = value_in(*run, trace->series))
-        points.emplace_back(run.get(), *value, fleet.series(trace->series).method);
+/// Where a value of a timeline lies.
+struct Place {
+  const RunRecord* run;
+  std::size_t among_values;
+  int method;
+};
+
+/// The timeline's points that fit, newest first. With no `since`, only the last of them.
+std::vector<Place> points_of(const Fleet& fleet, const Timeline& timeline, const Filter& filter) {
+  const auto& profile = *timeline.profile;
+  const auto most = filter.since ? SIZE_MAX : history_window;
+  const RunPicker picks(filter);
+  std::vector<Place> points;
+  for (const auto& [first, end, set_up, list] : profile.outline.stretches() | std::views::reverse) {
+    if (!filter.matches(*set_up->facts)) continue;
+    // A run holds a series in one method only.
+    const auto is_ours = [&](SeriesId id) {
+      return std::ranges::count(timeline.traces, id, &Trace::series) > 0;
+    };
+    const auto found = std::ranges::find_if(*list, is_ours);
+    for (auto place = end; found != list->end() && place > first && points.size() < most;) {
+      const auto& run = *profile.track->runs[--place];
+      if (picks(run))
+        points.push_back(
+            {&run, static_cast<std::size_t>(found - list->begin()), fleet.series(*found).method});
     }
   }
-  out.begin_array();
-  for (const auto& [run, value, method] : points | std::views::reverse) {
-    out.begin_object().member("at", format_time(run->started_at)).member("value", value);
-    out.member("run", run->id).member("method", method).end_object();
-  }
-  out.end_array();
+  return points;
 }
 
 }  // namespace
@@ -194,7 +204,8 @@ std::vector<Timeline> find_timelines(const Fleet& fleet, const std::string& seri
   return timelines;
 }
 
-void write_timeline(JsonWriter& out, const Fleet& fleet, const Timeline& timeline, const Filter& filter) {
+void write_timeline(JsonWriter& out, const Fleet& fleet, const Timeline& timeline, const Filter& filter,
+                    Points shown) {
   auto item = subject_of(*timeline.profile);
   describe_series(item, fleet.series(timeline.traces.front()->series));
 
@@ -212,8 +223,15 @@ void write_timeline(JsonWriter& out, const Fleet& fleet, const Timeline& timelin
   for (const auto& change : timeline.profile->fact_changes) {
     if (fits(*change.run)) item["fact_changes"].push_back(change);
   }
-  write_points(out.begin_object().members(item).key("points"), fleet, timeline, filter);
-  out.end_object();
+  auto points = points_of(fleet, timeline, filter);
+  item["count"] = points.size();
+  if (shown == Points::ends && points.size() > 2) points.erase(points.begin() + 1, points.end() - 1);
+  out.begin_object().members(item).key("points").begin_array();
+  for (const auto& [run, among_values, method] : points | std::views::reverse) {
+    out.begin_object().member("at", format_time(run->started_at)).member("value", run->values[among_values]);
+    out.member("run", run->id).member("method", method).end_object();
+  }
+  out.end_array().end_object();
 }
 
 }  // namespace gpumem::analysis

@@ -56,6 +56,10 @@ struct Timeline {
 };
 
 std::vector<Timeline> find_timelines(const Fleet& fleet, const std::string& series, const Filter& filter);
-void write_timeline(JsonWriter& out, const Fleet& fleet, const Timeline& timeline, const Filter& filter);
+
+enum class Points { all, ends };
+constexpr auto names_of(Points) { return std::array{"all", "ends"}; }
+void write_timeline(JsonWriter& out, const Fleet& fleet, const Timeline& timeline, const Filter& filter,
+                    Points shown);
 
 }  // namespace gpumem::analysis

@@ -99,11 +99,11 @@ std::size_t FactCensus::count(std::string_view fact, const Json& value) const {
 }
 
 bool RunFilter::operator()(const RunRecord& run) {
-  if (!is_within(*filter_, run.started_at)) return false;
+  if (!picks_(run)) return false;
   if (filter_->patterns.empty()) return true;
   const auto [entry, is_new] = matched_.try_emplace(run.facts.get());
   if (is_new) entry->second = filter_->matches(*run.facts);
-  return entry->second && filter_->matches_ids(run.id, run.job);
+  return entry->second;
 }
 
 }  // namespace gpumem::analysis

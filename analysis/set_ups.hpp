@@ -61,18 +61,32 @@ class FactCensus {
   std::size_t set_ups_ = 0;
 };
 
-inline bool is_within(const Filter& filter, Time time) {
-  return time >= filter.since.value_or(Time::min()) && time < filter.until.value_or(Time::max());
-}
+/// Applies a filter's dates and ids to runs. Where it has none, it does not read the run.
+class RunPicker {
+ public:
+  explicit RunPicker(const Filter& filter)
+      : filter_(&filter), takes_all_(!filter.since && !filter.until && filter.matches_ids("", "")) {}
 
-/// Applies a filter to runs, matching each shared set of facts only once.
+  bool operator()(const RunRecord& run) const {
+    return takes_all_ ||
+           (run.started_at >= filter_->since.value_or(Time::min()) &&
+            run.started_at < filter_->until.value_or(Time::max()) && filter_->matches_ids(run.id, run.job));
+  }
+
+ private:
+  const Filter* filter_;
+  bool takes_all_;
+};
+
+/// Applies a whole filter to runs, matching each shared set of facts only once.
 class RunFilter {
  public:
-  explicit RunFilter(const Filter& filter) : filter_(&filter) {}
+  explicit RunFilter(const Filter& filter) : filter_(&filter), picks_(filter) {}
   bool operator()(const RunRecord& run);
 
  private:
   const Filter* filter_;
+  RunPicker picks_;
   std::map<const Facts*, bool> matched_;
 };
 

@@ -122,17 +122,16 @@ class Gatherer {
     const auto& filter = query_.filter;
     if (!profile.outline.may_fit(filter)) return;
     const bool by_id = is_id(query_.by);
-    const bool picks_runs = filter.since || filter.until || !filter.matches_ids("", "");
+    const RunPicker picks(filter);
     std::map<std::optional<std::string>, Runs> grouped;
     std::optional<Taken> last;
-    for (const auto& [first, end, set_up] : profile.outline.stretches() | std::views::reverse) {
+    for (const auto& [first, end, set_up, list] : profile.outline.stretches() | std::views::reverse) {
       if (!filter.matches(*set_up->facts)) continue;
       const auto name = by_id ? std::nullopt : fact_text(*set_up->facts, query_.by);
       std::size_t count = 0;
       for (auto place = end; place > first && (by_id || count < window_);) {
         const auto* run = profile.track->runs[--place].get();
-        if (picks_runs && !(is_within(filter, run->started_at) && filter.matches_ids(run->id, run->job)))
-          continue;
+        if (!picks(*run)) continue;
         // The records lie far apart, and are read once all are known.
         __builtin_prefetch(&run->series);
         grouped[by_id ? id_of(*run) : name].push_back({run, set_up.get()});

@@ -613,6 +613,7 @@ paths:
       security: [{token: [read]}, {token: [run]}, {token: [admin]}]
       parameters:
         - {name: series, in: query, required: true, description: The series' name., schema: {type: string}}
+        - {name: points, in: query, description: 'With `ends`, only the first and the last.', schema: {type: string, enum: [all, ends], default: all}}
         - $ref: '#/components/parameters/where'
         - $ref: '#/components/parameters/since'
         - $ref: '#/components/parameters/until'
@@ -1555,8 +1556,9 @@ components:
     Timeline:
       description: One series of one GPU. Steps are sought within each method version.
       allOf: [{$ref: '#/components/schemas/Subject'}, {$ref: '#/components/schemas/SeriesName'}]
-      required: [points, steps, drifts, fact_changes]
+      required: [count, points, steps, drifts, fact_changes]
       properties:
+        count: {type: integer, description: 'How many points there are, listed or not.'}
         points:
           type: array
           minItems: 1

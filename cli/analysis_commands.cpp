@@ -20,12 +20,16 @@ void print_unless_empty(const Table& table) {
   print_line();
 }
 
-/// Fetches every page, and prints it as JSON or through `print`.
-int print_list(const Arguments& arguments, const std::string& path, std::vector<std::string> options,
-               void (*print)(const Json&)) {
-  options.insert(options.end(), {"where", "since", "until"});
+/// Every page, by the command's filter and one option more.
+Json fetch_list(const Arguments& arguments, const std::string& path, const std::string& option,
+                server::Query query = {}) {
+  query.merge(query_of(arguments, {option, "where", "since", "until"}));
   auto client = connect(arguments);
-  const auto reply = whole_list(client, path, query_of(arguments, options));
+  return whole_list(client, path, query);
+}
+
+/// As JSON, or through `print`.
+int print_list(const Arguments& arguments, const Json& reply, void (*print)(const Json&)) {
   if (arguments.flag("json")) {
     print_json(reply);
     return 0;
@@ -58,7 +62,7 @@ void print_history(const Json& reply) {
   Table changes({"HOST", "GPU", "CHANGE", "AT", ">BEFORE", ">AFTER", ">RATIO"});
   for (const auto& item : reply["items"]) {
     const auto& points = item["points"];
-    gpus.add({cell(item["host"]), gpu_cell(item), series_cell(item), std::to_string(points.size()),
+    gpus.add({cell(item["host"]), gpu_cell(item), series_cell(item), cell(item["count"]),
               cell(points.front()["value"]), cell(points.back()["value"]), cell(item["unit"]),
               cell(points.back()["at"])});
     for (const std::string kind : {"step", "drift"}) {
@@ -101,7 +105,12 @@ void print_changes(const Json& reply) {
 
 int history(const Arguments& arguments) {
   arguments.required("series");
-  return print_list(arguments, "/v1/history", {"series"}, print_history);
+  // The tables list every point only of a single GPU.
+  const bool is_whole = arguments.flag("json");
+  auto reply = fetch_list(arguments, "/v1/history", "series",
+                          {{"points", is_whole ? "all" : "ends"}, {"limit", is_whole ? "100" : "10000"}});
+  if (!is_whole && reply["items"].size() == 1) reply = fetch_list(arguments, "/v1/history", "series");
+  return print_list(arguments, reply, print_history);
 }
 
 int acknowledge(const Arguments& arguments) {
@@ -123,7 +132,9 @@ int acknowledge(const Arguments& arguments) {
 void add_analysis_commands(Commands& commands) {
   const auto reading = filter_options() + client_options();
   const auto listing = [](const std::string& path, const std::string& option, void (*print)(const Json&)) {
-    return [=](const Arguments& arguments) { return print_list(arguments, path, {option}, print); };
+    return [=](const Arguments& arguments) {
+      return print_list(arguments, fetch_list(arguments, path, option), print);
+    };
   };
 
   commands.push_back(

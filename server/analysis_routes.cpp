@@ -71,10 +71,11 @@ Reply history(const Services& services, const Request& request) {
     throw InvalidInput("series: history takes one series, not a pattern; name it in full");
   }
   const storage::Reach reach{.filter = request.filter(), .series = series_asked(services, request)};
+  const auto shown = request.choice<analysis::Points>("points").value_or(analysis::Points::all);
   const auto fleet = services.analyst.reaching(reach);
   return page(request, 100, analysis::find_timelines(*fleet, reach.series.front(), reach.filter),
               [&](JsonWriter& out, const auto& timeline) {
-                analysis::write_timeline(out, *fleet, timeline, reach.filter);
+                analysis::write_timeline(out, *fleet, timeline, reach.filter, shown);
               });
 }
 
@@ -219,7 +220,8 @@ void add_analysis_routes(Api& api, const Services& services) {
   const Api::Params listing{"series", "where", "since", "until", "limit", "cursor"};
   api.get("/v1/compare", Scope::read, {"by", "baseline", "series", "tolerance", "where", "since", "until"},
           serve(compare));
-  api.get("/v1/history", Scope::read, listing, serve(history));
+  api.get("/v1/history", Scope::read, {"series", "points", "where", "since", "until", "limit", "cursor"},
+          serve(history));
   api.get("/v1/outliers", Scope::read, listing, serve(outliers));
   api.get("/v1/standings", Scope::read, listing, serve(standings));
   api.get("/v1/figures", Scope::read, {"series", "facts", "where", "limit", "cursor"}, serve(figures));

@@ -220,6 +220,19 @@ def test_after_deletions_the_answers_are_those_of_a_fresh_start(daemon):
     assert daemon.restart().items("/v1/history", series=H2D) == history
 
 
+def test_history_can_leave_out_all_points_but_its_ends(daemon):
+    daemon.post("/v1/runs", nights("lab-01", range(9)) + nights("lab-02", [0]))
+    whole, ends = (daemon.items("/v1/history", series=H2D, points=points) for points in ("all", "ends"))
+    assert [item["count"] for item in ends] == [9, 1]
+    assert ends == [whole[0] | {"points": whole[0]["points"][::8]}, whole[1]]
+    assert [line.split()[3] for line in daemon.cli("history", "--series", H2D).stdout.splitlines()[1:3]] == [
+        "9",
+        "1",
+    ]
+    alone = daemon.cli("history", "--series", H2D, "--where", "host.name=lab-01").stdout
+    assert all(point["run"] in alone for point in whole[0]["points"])
+
+
 def test_latest_figures_can_be_narrowed_to_some_series(daemon):
     runs = nights(days=range(3))
     daemon.post("/v1/runs", runs)

@@ -18,7 +18,7 @@ from bench.table import Table
 # What to do, how often, and whether the targets for growth hold it.
 PARTS = {
     "queries": [
-        (endpoints.read, 15, True),
+        (endpoints.read, 31, True),
         (endpoints.read_with_dates, 3, False),
         (endpoints.write, 7, False),
     ],

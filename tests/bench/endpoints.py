@@ -1,6 +1,7 @@
 """Times every operation of the API, each on a new connection."""
 
 import json
+import random
 import re
 
 import yaml
@@ -8,6 +9,7 @@ from bench.fleet import H2D, host_of
 from support.daemon import ROOT
 from support.documents import ago
 
+ORDER = random.Random(1)
 HOST = host_of(0)
 LOG = (ROOT / "tests/fixtures/logs/nvbandwidth.txt").read_bytes()
 DEFAULT_QUERIES = [
@@ -19,6 +21,7 @@ DEFAULT_QUERIES = [
     *(f"/v1/{name}" for name in ("figures", "standings", "outliers", "findings", "changes", "advice")),
     f"/v1/check?host={HOST}",
     f"/v1/history?series={H2D}",
+    f"/v1/history?series={H2D}&points=ends",
     f"/v1/history?series={H2D}&where=host.name={HOST}",
     f"/v1/runs?where=host.name={HOST}",
     "/v1/compare?by=driver.version",
@@ -36,7 +39,8 @@ def call(hub, method, template, item="", body=b"", note=""):
 
 
 def read(hub):
-    for query in DEFAULT_QUERIES:
+    # In a new order each time, since a query that follows a large one is slower for it.
+    for query in ORDER.sample(DEFAULT_QUERIES, len(DEFAULT_QUERIES)) if hub.times else DEFAULT_QUERIES:
         call(hub, "GET", query)
     for template, item in (("/v1/runs/{id}", "1-0"), ("/v1/hosts/{name}", HOST), ("/v1/gpus/{id}", "GPU-0")):
         call(hub, "GET", template, item)

@@ -18,8 +18,23 @@ std::atomic<Nanos> host_clock = 0;
 
 }  // namespace
 
-std::recursive_mutex& mutex() {
-  static std::recursive_mutex shared;
+void FairMutex::lock() {
+  if (holder_ != std::this_thread::get_id()) {
+    const std::scoped_lock waiting(next_);
+    held_.lock();
+    holder_ = std::this_thread::get_id();
+  }
+  ++depth_;
+}
+
+void FairMutex::unlock() {
+  if (--depth_ > 0) return;
+  holder_ = std::thread::id();
+  held_.unlock();
+}
+
+FairMutex& mutex() {
+  static FairMutex shared;
   return shared;
 }
 

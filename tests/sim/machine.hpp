@@ -5,12 +5,14 @@
 #include <cuda.h>
 
 #include <array>
+#include <atomic>
 #include <chrono>
 #include <deque>
 #include <mutex>
 #include <set>
 #include <string>
 #include <string_view>
+#include <thread>
 
 #include "tests/sim/profile.hpp"
 
@@ -33,7 +35,20 @@ struct Device {
   std::chrono::steady_clock::time_point last_work{};
 };
 
-std::recursive_mutex& mutex();
+/// Recursive, and a thread that waits comes next: one that keeps loading the GPU must not starve another's
+/// NVML calls.
+class FairMutex {
+ public:
+  void lock();
+  void unlock();
+
+ private:
+  std::mutex next_, held_;
+  std::atomic<std::thread::id> holder_;
+  int depth_ = 0;
+};
+
+FairMutex& mutex();
 std::deque<Device>& devices();
 
 Nanos host_time();
