@@ -29,7 +29,6 @@ dependencies:
   # Tests
   - gtest
   - gmock
-  - rapidcheck
   - python 3.13.*
   - pytest 9.*
   - pytest-xdist

@@ -36,7 +36,7 @@ Receipts import_file(server::HttpClient& client, const std::string& path, const 
   std::vector<std::string> batches;
   const auto add_to_batch = [&](const Run& run) {
     if (batches.empty() || batches.back().size() > batch_bytes) batches.emplace_back();
-    batches.back() += (batches.back().empty() ? "[" : ",") + dump_json(run);
+    batches.back() += (batches.back().empty() ? "[" : ",") + json_text(run);
   };
   if (for_each_run(text, add_to_batch)) {
     if (!query.empty())

@@ -137,18 +137,20 @@ void write_own_members(JsonWriter& out, const Run& run) {
   out.end_array();
 }
 
+std::string json_text(const Run& run) {
+  JsonWriter out;
+  out.begin_object().key("facts").begin_object().members(run.facts).end_object();
+  if (!run.readings.is_null()) out.member("readings", run.readings);
+  write_own_members(out, run);
+  return out.end_object().take();
+}
+
 void to_json(Json& json, const Measurement& measurement) {
   JsonWriter out;
   write_json(out, measurement);
   json = Json::parse(out.take());
 }
 
-void to_json(Json& json, const Run& run) {
-  JsonWriter out;
-  write_own_members(out.begin_object(), run);
-  json = Json::parse(out.end_object().take());
-  json["facts"] = run.facts;
-  if (!run.readings.is_null()) json["readings"] = run.readings;
-}
+void to_json(Json& json, const Run& run) { json = Json::parse(json_text(run)); }
 
 }  // namespace gpumem
