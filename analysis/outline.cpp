@@ -16,11 +16,10 @@ SetUp::SetUp(const Facts& all)
     : facts(&all),
       host(text_of(all, "host.name")),
       os(text_of(all, "os.type")),
-      source(text_of(all, "source")),
-      model_name(text_of(all, "gpu.model")),
-      model(model_of(all)),
-      kind(kind_of(all)) {
+
+      model_name(text_of(all, "gpu.model")) {
   JsonWriter out;
+  out.raw(gpu_identity(all).empty() ? "host" : "card");
   for (const auto& [fact, value] : all) {
     if (!is_identity(fact)) out.member(fact, value);
   }
@@ -52,8 +51,9 @@ bool Outline::may_fit(const Filter& filter) const {
     const auto ids = filter.patterns.find(key);
     if (ids != filter.patterns.end() && std::ranges::none_of(ids->second, may_be_ours)) return false;
   }
-  return std::ranges::any_of(stretches_,
-                             [&](const Stretch& one) { return filter.matches(*one.set_up->facts); });
+  return filter.patterns.empty() || std::ranges::any_of(stretches_, [&](const Stretch& one) {
+           return filter.matches(*one.set_up->facts);
+         });
 }
 
 }  // namespace gpumem::analysis

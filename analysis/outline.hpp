@@ -14,9 +14,9 @@ struct SetUp {
   explicit SetUp(const Facts& all);
 
   const Facts* facts;
-  std::string host, os, source, model_name;
-  std::string model, kind;  ///< As `model_of` and `kind_of` give them.
-  std::size_t traits = 0;   ///< A hash of every fact but those that only tell which card it is.
+  std::string host, os, model_name;
+  std::size_t traits =
+      0;  ///< A hash of every fact but those that only tell which card it is, and of whether it is one.
 };
 
 /// A track in brief. A fleet's runs and facts are far larger than any cache, so a query reads only those that

@@ -36,10 +36,6 @@ std::string kind_of(const Facts& facts, std::string_view ignored) {
          rounded_part(facts, "gpu.power_limit_w", 1, ignored);
 }
 
-bool tells_kind(std::string_view fact) {
-  return fact.starts_with("gpu.") || fact == "cpu.model" || fact == "os.type";
-}
-
 std::string slot_of(const Facts& facts) {
   return text_of(facts, "host.name") + ' ' +
          fact_text(facts, "gpu.pci_address").value_or('#' + text_of(facts, "gpu.index"));

@@ -20,9 +20,6 @@ std::string model_of(const Facts& facts, std::string_view ignored = {});
 /// system.
 std::string kind_of(const Facts& facts, std::string_view ignored = {});
 
-/// Whether `model_of` or `kind_of` reads this fact.
-bool tells_kind(std::string_view fact);
-
 /// Where a card sits: its host, and its bus address or else its index.
 std::string slot_of(const Facts& facts);
 

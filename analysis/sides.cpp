@@ -127,7 +127,8 @@ class Gatherer {
     std::optional<Taken> last;
     for (const auto& [first, end, set_up, list] : profile.outline.stretches() | std::views::reverse) {
       if (!filter.matches(*set_up->facts)) continue;
-      const auto name = by_id ? std::nullopt : fact_text(*set_up->facts, query_.by);
+      const auto name =
+          is_identity(query_.by) ? fact_text(*set_up->facts, query_.by) : traits_of(*set_up).group;
       std::size_t count = 0;
       for (auto place = end; place > first && (by_id || count < window_);) {
         const auto* run = profile.track->runs[--place].get();
@@ -179,20 +180,36 @@ class Gatherer {
     return numbers_.try_emplace(text, static_cast<int>(numbers_.size())).first->second;
   }
 
+  /// What follows from a set-up's traits, which most of a fleet has in common.
+  struct Traits {
+    std::optional<std::string> group;
+    int kind = 0, model = 0, source = 0;
+  };
+
+  const Traits& traits_of(const SetUp& set_up) {
+    const auto [entry, is_new] = traits_.try_emplace(set_up.traits);
+    const auto& facts = *set_up.facts;
+    if (is_new) {
+      entry->second = {fact_text(facts, query_.by), number_of(kind_of(facts, query_.by)),
+                       number_of(model_of(facts, query_.by)), number_of(text_of(facts, "source"))};
+    }
+    return entry->second;
+  }
+
   Member member_of(const Track& track, const Runs& runs) {
     const auto measured =
         std::ranges::find_if(runs, [](const Taken& one) { return !one.run->values.empty(); });
     const auto& set_up = *(measured == runs.end() ? runs.front() : *measured).set_up;
-    const bool by_kind = tells_kind(query_.by);
+    const auto& traits = traits_of(set_up);
     return {.host = set_up.host,
             .os = set_up.os,
             .model_name = set_up.model_name,
             .names_gpu = !track.gpu.empty(),
             .gpu = number_of((track.gpu.empty() ? set_up.host : track.gpu) + '\n' +
                              (query_.by == "os.type" ? "" : set_up.os)),
-            .kind = by_kind ? number_of(kind_of(*set_up.facts, query_.by)) : number_of(set_up.kind),
-            .model = by_kind ? number_of(model_of(*set_up.facts, query_.by)) : number_of(set_up.model),
-            .source = number_of(set_up.source)};
+            .kind = traits.kind,
+            .model = traits.model,
+            .source = traits.source};
   }
 
   void add_member(Side& side, const Profile& profile, const Runs& runs, bool is_outdated) {
@@ -277,6 +294,7 @@ class Gatherer {
   std::vector<Values> values_;
   std::vector<double> scratch_;
   std::unordered_map<std::string, int> numbers_;
+  std::unordered_map<std::size_t, Traits> traits_;
   std::unordered_map<std::string_view, Time> gpu_seen_at_;
 };
 

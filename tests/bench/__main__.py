@@ -23,7 +23,7 @@ PARTS = {
         (endpoints.write, 7, False),
     ],
     "commands": [(commands.read, 7, True), (commands.write, 5, False), (commands.whole_history, 1, False)],
-    "start": [(commands.start, 7, True)],
+    "start": [(commands.start, 15, True)],
     "views": [(commands.views, 1, True)],
 }
 OTHER_PARTS = ["prometheus", "ingest", "agents"]

@@ -3,6 +3,7 @@
 import json
 import re
 import shutil
+import time
 
 from bench.endpoints import HOST, LOG
 from bench.fleet import H2D
@@ -78,6 +79,7 @@ def start(hub):
             hub.launch()
             while "listening on" not in hub.log():
                 assert hub.process.poll() is None, hub.log()
+                time.sleep(0.0005)
         hub.ask("GET", f"/v1/check?host={HOST}")
 
 

@@ -6,11 +6,12 @@ import multiprocessing
 import shutil
 import sqlite3
 import time
-from statistics import median
+from statistics import median, quantiles
 
 from bench import fleet
 from bench.endpoints import DEFAULT_QUERIES
-from bench.hub import Hub, ask, post_all
+from bench.hub import Client, Hub, ask, post_all
+from support.documents import ago
 
 RUNS = 1000
 ROUNDS = 5
@@ -51,7 +52,7 @@ def bare_rate(stored, bare, runs_per_commit):
 
 
 def keep_asking(address):
-    for path in itertools.cycle(DEFAULT_QUERIES):
+    for path in itertools.cycle([*DEFAULT_QUERIES, f"/v1/findings?until={ago(days=30)}"]):
         ask(address, "GET", path)
 
 
@@ -67,7 +68,7 @@ def being_queried(hub):
         asker.join()
 
 
-def http_rate(hub, clients=1, runs_per_request=1):
+def http_rate(hub, clients, runs_per_request):
     runs = hub.new_runs(RUNS)
     bodies = (
         runs
@@ -75,6 +76,16 @@ def http_rate(hub, clients=1, runs_per_request=1):
         else list(map(fleet.array, itertools.batched(runs, runs_per_request, strict=False)))
     )
     return rate(lambda: post_all(hub.address, bodies, clients))
+
+
+def waits(hub):
+    times = []
+    with contextlib.closing(Client(hub.address)) as client:
+        for run in hub.new_runs(RUNS * ROUNDS):
+            start = time.perf_counter()
+            client.send("POST", "/v1/runs", run)
+            times.append(1000 * (time.perf_counter() - start))
+    return median(times), quantiles(times, n=100)[-1], max(times)
 
 
 def measure(seeded, table):
@@ -99,11 +110,8 @@ def measure(seeded, table):
             ]
             ours, theirs = map(median, zip(*pairs, strict=True))
             table.row(title, ours, theirs, table.at_least(0.5, ours / theirs))
+        table.head("Milliseconds to store a run", "Median", "99th percentile", "Worst")
+        table.row("Alone", *waits(hub))
         with being_queried(hub):
-            table.row(
-                "One client, while another asks without pause",
-                median(http_rate(hub) for _ in range(ROUNDS)),
-                "",
-                "",
-            )
+            table.row("While another client asks without pause", *waits(hub))
     shutil.rmtree(hub.data)

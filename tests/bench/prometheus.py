@@ -12,7 +12,7 @@ from bench import fleet
 from bench.hub import ask
 from support.daemon import wait_for
 
-ROUNDS = 7
+ROUNDS = 15
 COMPARED_NIGHTS = fleet.UPGRADED_NIGHTS_AGO + 10
 
 
