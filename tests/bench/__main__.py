@@ -71,8 +71,8 @@ def show_sizes(hubs, table):
 
 def measure(hubs, parts, table):
     table.head(
-        "Median ms, at GPUs × nights",
-        *(f"{hub.gpus} × {hub.nights}" for hub in hubs),
+        "Median ms, at GPUs x nights",
+        *(f"{hub.gpus} x {hub.nights}" for hub in hubs),
         "More nights",
         "More GPUs",
     )
