@@ -123,8 +123,10 @@ Reply advice(const Services& services, const Request& request) {
     rest["next_job"] = analysis::advice_job();
     if (filter.patterns.contains("host.name")) rest["next_job"]["hosts"] = filter.patterns.at("host.name");
   }
+  const auto limit = static_cast<std::int64_t>(request.limit(20, 1000));  // Lower than that of other lists.
   return page(
-      request, 20, gpus, [&](const auto* profile) { return analysis::advice_item(*fleet, *profile); }, rest);
+      request, limit, gpus, [&](const auto* profile) { return analysis::advice_item(*fleet, *profile); },
+      rest);
 }
 
 Reply changes(const Services& services, const Request& request) {

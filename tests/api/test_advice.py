@@ -95,3 +95,8 @@ def test_advice_avoids_managed_memory_exactly_where_the_finding_stands(daemon):
     assert [item["code"] for item in daemon.items("/v1/findings")] == ["managed_zero_copy_fallback"]
     post(daemon, "b", figures, days=0, gpu_integrated=True)
     assert advice_by_code(daemon) == {}
+
+
+def test_a_page_of_advice_stops_at_a_thousand(daemon):
+    assert daemon.get("/v1/advice", limit=1000)["items"] == []
+    assert "1 to 1000," in daemon.refusal(400, "GET", "/v1/advice?limit=1001")
