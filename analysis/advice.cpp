@@ -34,11 +34,11 @@ struct Latest {
             return !facts.contains(key) || fact_text(facts, key) == fact_text(profile.facts(), key);
           });
     };
-    std::map<const Facts*, bool> counts;
+    std::map<const Facts*, bool> same_set_ups;
     std::set<const void*> lists_read;
     std::set<const void*> gaps_read;
     for (const auto& run : profile.track->runs | std::views::reverse) {
-      const auto [entry, is_new] = counts.try_emplace(run->facts.get());
+      const auto [entry, is_new] = same_set_ups.try_emplace(run->facts.get());
       if (is_new) entry->second = is_same_set_up(*run->facts);
       if (!entry->second) continue;
       if (!lists_read.contains(run->series.get()) && add_values(fleet, *run))

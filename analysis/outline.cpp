@@ -16,7 +16,6 @@ SetUp::SetUp(const Facts& all)
     : facts(&all),
       host(text_of(all, "host.name")),
       os(text_of(all, "os.type")),
-
       model_name(text_of(all, "gpu.model")) {
   JsonWriter out;
   out.raw(gpu_identity(all).empty() ? "host" : "card");

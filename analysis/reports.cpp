@@ -208,7 +208,6 @@ void write_timeline(JsonWriter& out, const Fleet& fleet, const Timeline& timelin
                     Points shown) {
   auto item = subject_of(*timeline.profile);
   describe_series(item, fleet.series(timeline.traces.front()->series));
-
   item["steps"] = item["drifts"] = item["fact_changes"] = Json::array();
   RunFilter fits(filter);
   std::multimap<Time, const Change*> changes;

@@ -11,7 +11,6 @@ std::optional<double> pcie_line_rate(int generation, int width);
 
 /// The most that a series can physically reach on the set-up with these facts, in GB/s. Empty where nothing
 /// bounds it, where a cache may serve it, or where the facts do not tell.
-
 std::optional<double> physical_ceiling(std::string_view series, const Facts& facts);
 
 /// Whether a figure is further above a ceiling than clocks and rounding explain.

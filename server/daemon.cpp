@@ -6,7 +6,6 @@
 #include <format>
 
 #include "model/error.hpp"
-
 #include "server/agent.hpp"
 #include "server/analyst.hpp"
 #include "server/fleet.hpp"

@@ -1,9 +1,5 @@
 #include "server/reply.hpp"
 
-#include <format>
-
-#include "model/text.hpp"
-
 namespace gpumem::server {
 namespace {
 
@@ -35,9 +31,10 @@ Reply Reply::no_content() {
 }
 
 std::string with_raw_array(const Json& object, std::string_view key, const std::vector<std::string>& items) {
-  auto text = dump_json(object);
-  text.pop_back();
-  return text + std::format("{}\"{}\":[", object.empty() ? "" : ",", key) + join(items, ",") + "]}\n";
+  JsonWriter out;
+  out.begin_object().members(object).key(key).begin_array();
+  for (const auto& item : items) out.raw(item);
+  return out.end_array().end_object().take() + '\n';
 }
 
 }  // namespace gpumem::server

@@ -38,7 +38,7 @@ struct Reply {
 inline Json time_or_null(const std::optional<Time>& time) { return time ? Json(format_time(*time)) : Json(); }
 inline Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
-/// Adds a member whose value is JSON text already to an object's text, as `dump_json` writes it.
+/// An object's text, with one member more: an array of items that are JSON text already.
 std::string with_raw_array(const Json& object, std::string_view key, const std::vector<std::string>& items);
 
 }  // namespace gpumem::server

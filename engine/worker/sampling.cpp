@@ -14,7 +14,6 @@ using namespace std::chrono_literals;
 
 constexpr std::size_t fewest_samples = 3;
 constexpr std::size_t enough_to_judge = 5;
-
 constexpr int most_void_samples = 20;
 constexpr auto time_for_samples = 80ms;
 constexpr auto time_for_turns = 50ms;
